@@ -1,0 +1,67 @@
+// Builds dist/: a small launcher, and chunks that it loads on first use with V8's code cache.
+// esbuild splits only ES modules and Node 20 caches only scripts, so each chunk is split as ESM and then made CommonJS.
+import { createHash } from "node:crypto";
+import { chmod, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build, transform } from "esbuild";
+import { ownZodForAcp, piWithoutSideEffects } from "./bundle-plugins.mjs";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const dist = join(root, "dist");
+const manifest = JSON.parse(await readFile(join(root, "package.json"), "utf8"));
+const shared = { absWorkingDir: root, bundle: true, platform: "node", target: "node20", logLevel: "error" };
+
+async function splitIntoChunks() {
+  const { outputFiles, metafile } = await build({
+    ...shared,
+    entryPoints: ["src/main.ts"],
+    outdir: "dist/chunks",
+    outExtension: { ".js": ".cjs" },
+    format: "esm",
+    splitting: true,
+    write: false,
+    metafile: true,
+    minifySyntax: true,
+    mainFields: ["module", "main"],
+    external: Object.keys(manifest.dependencies),
+    plugins: [piWithoutSideEffects, ownZodForAcp],
+  });
+  // esbuild also makes chunks for dynamic imports in code that it has dropped.
+  const reachable = new Set(["dist/chunks/main.cjs"]);
+  for (const output of reachable) {
+    for (const { path, external } of metafile.outputs[output].imports) if (!external) reachable.add(path);
+  }
+  return outputFiles
+    .map(({ path, text }) => ({ name: basename(path), text }))
+    .filter(({ name }) => reachable.has(`dist/chunks/${name}`));
+}
+
+async function toCommonJs({ name, text }) {
+  const { code } = await transform(text, {
+    format: "cjs",
+    platform: "node",
+    target: "node20",
+    minify: true,
+    supported: { "dynamic-import": false },
+    define: { "import.meta.url": "importMetaUrl" },
+  });
+  const metaUrl = 'var importMetaUrl=require("node:url").pathToFileURL(__filename).href;';
+  return { name, code: `"use strict";${code.includes("importMetaUrl") ? metaUrl : ""}${code}` };
+}
+
+const chunks = await Promise.all((await splitIntoChunks()).map(toCommonJs));
+const buildId = chunks.reduce((hash, { code }) => hash.update(code), createHash("sha256")).digest("hex");
+
+await rm(dist, { recursive: true, force: true });
+await mkdir(join(dist, "chunks"), { recursive: true });
+await Promise.all(chunks.map(({ name, code }) => writeFile(join(dist, "chunks", name), code)));
+await build({
+  ...shared,
+  entryPoints: ["src/launcher/launcher.ts"],
+  outfile: manifest.bin.brigade,
+  format: "cjs",
+  banner: { js: "#!/usr/bin/env node" },
+  define: { BUILD_ID: JSON.stringify(buildId.slice(0, 12)) },
+});
+await chmod(join(root, manifest.bin.brigade), 0o755);

@@ -1,0 +1,54 @@
+import { createHash } from "node:crypto";
+import { realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** The installed package, which holds the shipped prompts. Source files and built chunks both lie two folders below it. */
+export const PACKAGE_ROOT: string = fileURLToPath(new URL("../..", import.meta.url));
+
+/** Brigade's files hold prompts, code and keys, so only their owner may read them. */
+export const PRIVATE_FOLDER = { recursive: true, mode: 0o700 } as const;
+export const PRIVATE_FILE = { mode: 0o600 } as const;
+
+/** `BRIGADE_HOME`: where everything that is the user's, and not a project's, is stored. */
+export class Home {
+  readonly root: string;
+
+  constructor(root: string) {
+    this.root = root;
+  }
+
+  path(...segments: string[]): string {
+    return join(this.root, ...segments);
+  }
+
+  /** One workspace's part of a store, such as `sessions/shop-3fa9c1d2e4b5`. */
+  forWorkspace(store: string, workspaceRoot: string): string {
+    return this.path(store, workspaceKey(workspaceRoot));
+  }
+}
+
+/** The same for every spelling of one folder: through a symlink, or in another case on Windows. */
+export function workspaceKey(root: string): string {
+  const real = realFolder(root);
+  const canonical = process.platform === "win32" ? real.toLowerCase() : real;
+  const name = basename(canonical)
+    .replace(/[^\w.-]+/g, "_")
+    .slice(0, 40);
+  return `${name}-${createHash("sha256").update(canonical).digest("hex").slice(0, 12)}`;
+}
+
+function realFolder(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return path;
+  }
+}
+
+/** `~/…` for a path in the user's home folder, for messages. */
+export function withTilde(path: string): string {
+  const home = homedir();
+  return home.length > 1 && path.startsWith(join(home, "/")) ? `~${path.slice(home.length)}` : path;
+}

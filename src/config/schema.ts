@@ -1,0 +1,37 @@
+import { type Static, type TLiteral, type TObject, type TProperties, type TUnion, Type } from "@sinclair/typebox";
+import { MODE_IDS } from "../domain/mode.ts";
+
+function section<P extends TProperties>(properties: P, description: string) {
+  return Type.Partial(Type.Object(properties) as TObject<P>, { additionalProperties: false, description });
+}
+
+function oneOf<V extends string>(values: readonly V[], description: string): TUnion<TLiteral<V>[]> {
+  return Type.Union(
+    values.map((value) => Type.Literal(value)),
+    { description },
+  ) as TUnion<TLiteral<V>[]>;
+}
+
+function strings(description: string) {
+  return Type.Array(Type.String({ minLength: 1 }), { description });
+}
+
+export const SettingsSchema = section(
+  {
+    $schema: Type.String({ description: "Where an editor finds this schema" }),
+    model: Type.String({ description: "The model of a new thread, as provider/id" }),
+    mode: oneOf(MODE_IDS, "The mode of a new thread"),
+    thinking: oneOf(["off", "minimal", "low", "medium", "high", "xhigh"], "The thinking level of a new thread"),
+    permissions: section(
+      {
+        allow: strings("Rules for what runs without a question"),
+        ask: strings("Rules for what is always asked about"),
+        deny: strings("Rules for what is refused in every mode"),
+      },
+      "Rules such as bash(npm test*), read(secrets/**) and edit(src/**)",
+    ),
+  },
+  "Brigade's settings",
+);
+
+export type Settings = Static<typeof SettingsSchema>;

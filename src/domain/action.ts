@@ -1,0 +1,44 @@
+/** How an editor draws a tool's tile. The values are ACP's tool kinds. */
+export type ToolKind = "read" | "edit" | "search" | "execute" | "fetch" | "think" | "switch_mode" | "other";
+
+/**
+ * What a tool call is about to do. The gate decides on it and the tile is drawn from it.
+ * Paths are absolute, spelled as the editor knows them: symlinks are not resolved.
+ */
+export type Action = ReadAction | SearchAction | EditAction | ExecuteAction | InternalAction;
+
+export interface ReadAction {
+  type: "read";
+  path: string;
+  /** 1-based and inclusive, when only a part is read. */
+  firstLine?: number;
+  lastLine?: number;
+}
+
+export interface SearchAction {
+  type: "search";
+  over: "contents" | "names" | "folder";
+  path: string;
+  pattern?: string;
+}
+
+export interface EditAction {
+  type: "edit";
+  path: string;
+  /** The whole text as an editor shows it. Absent for a new file. */
+  before?: string;
+  after: string;
+}
+
+export interface ExecuteAction {
+  type: "execute";
+  command: string;
+  cwd: string;
+  background?: boolean;
+}
+
+/** Touches nothing but the thread's own state, so the gate lets it through. */
+export interface InternalAction {
+  type: "internal";
+  title: string;
+}

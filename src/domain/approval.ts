@@ -1,0 +1,28 @@
+import type { Action } from "./action.ts";
+import type { ToolCallRef } from "./tool-call.ts";
+
+export type Effect = "allow" | "ask" | "deny";
+
+/** What "allow always" would add: rules in the settings' syntax, and the words that tell the user so. */
+export interface Grant {
+  /** Completes "Always allow …", as in "edits in this workspace". */
+  covers: string;
+  rules: string[];
+}
+
+/** The gate's answer. `reason` is a sentence that names the mode or rule behind it. */
+export type Decision =
+  | { effect: "allow"; reason: string }
+  | { effect: "deny"; reason: string }
+  | { effect: "ask"; reason: string; grant?: Grant };
+
+export interface ApprovalRequest {
+  call: ToolCallRef;
+  action: Action;
+  args: Record<string, unknown>;
+  reason: string;
+  grant?: Grant;
+}
+
+/** `stop` rejects and ends the turn, so that the user can say what to do instead. */
+export type Verdict = "once" | "always" | "reject" | "stop";

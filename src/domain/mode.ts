@@ -1,0 +1,18 @@
+/** From the strictest to the loosest. */
+export const MODE_IDS = ["plan", "ask", "accept-edits", "full-access"] as const;
+
+export type Mode = (typeof MODE_IDS)[number];
+
+export const DEFAULT_MODE: Mode = "ask";
+
+/** In the order of the editor's picker. */
+export const MODES: Record<Mode, { name: string; description: string }> = {
+  ask: { name: "Ask", description: "Asks before edits, and before commands that may change something" },
+  "accept-edits": { name: "Accept edits", description: "Edits the workspace freely; asks before commands" },
+  plan: { name: "Plan", description: "Reads and plans; changes nothing" },
+  "full-access": { name: "Full access", description: "Never asks; only deny rules hold" },
+};
+
+export function isMode(value: unknown): value is Mode {
+  return MODE_IDS.some((id) => id === value);
+}

@@ -1,0 +1,54 @@
+/** The first `length` code units, or one fewer where that would split a surrogate pair. */
+export function head(text: string, length: number): string {
+  return text.length <= length ? text : text.slice(0, length).replace(/[\uD800-\uDBFF]$/, "");
+}
+
+/** The last `length` code units, or one fewer where that would split a surrogate pair. */
+export function tail(text: string, length: number): string {
+  return text.length <= length ? text : text.slice(text.length - length).replace(/^[\uDC00-\uDFFF]/, "");
+}
+
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : `${head(text, length - 1)}…`;
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, " ").trim();
+}
+
+export function plural(count: number, noun: string, nouns = `${noun}s`): string {
+  return `${count.toLocaleString("en-US")} ${count === 1 ? noun : nouns}`;
+}
+
+/** "a, b and c" */
+export function listed(items: readonly string[], conjunction = "and"): string {
+  return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} ${conjunction} ${items.at(-1)}`;
+}
+
+/** The choice that `word` is most likely a slip for, if any is close. */
+export function closest(word: string, choices: readonly string[]): string | undefined {
+  const typed = head(word, 100).toLowerCase();
+  const [best] = choices
+    .map((choice) => ({ choice, distance: editDistance(typed, choice.toLowerCase()) }))
+    .sort((a, b) => a.distance - b.distance);
+  return best && best.distance <= Math.max(2, typed.length / 4) ? best.choice : undefined;
+}
+
+/** A sentence to append to an error, with its leading space, or nothing. */
+export function didYouMean(word: string, choices: readonly string[]): string {
+  const choice = closest(word, choices);
+  return choice === undefined ? "" : ` Did you mean "${choice}"?`;
+}
+
+function editDistance(a: string, b: string): number {
+  let row = Array.from({ length: b.length + 1 }, (_, column) => column);
+  for (let i = 0; i < a.length; i++) {
+    const next = [i + 1];
+    for (let j = 0; j < b.length; j++) {
+      const replace = (row[j] ?? 0) + (a[i] === b[j] ? 0 : 1);
+      next.push(Math.min(replace, (row[j + 1] ?? 0) + 1, (next[j] ?? 0) + 1));
+    }
+    row = next;
+  }
+  return row[b.length] ?? 0;
+}

@@ -1,0 +1,45 @@
+import type { Static, TSchema } from "@sinclair/typebox";
+import type { Action, ToolKind } from "../domain/action.ts";
+import type { Effect } from "../domain/approval.ts";
+import type { ToolOutcome } from "../domain/tool-call.ts";
+import type { Files } from "../workspace/files/files.ts";
+import type { Shell } from "../workspace/shell/shell.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+export interface ToolContext {
+  workspace: Workspace;
+  files: Files;
+  shell: Shell;
+  /** Aborts when the user cancels. The turn does not wait for the tool, so it must stop by itself. */
+  signal: AbortSignal;
+  seesImages: boolean;
+  /** What the gate would say to a read of this path, so that a tool shows no text that `read` would not. */
+  readAccess(path: string): Effect;
+  /** Streams text to the call's tile while it runs. */
+  output(chunk: string): void;
+}
+
+export interface DescribedCall {
+  action: Action;
+  /** Does what `action` says and no more. Called once, and only if the gate agrees. */
+  run(): Promise<ToolOutcome | string>;
+}
+
+/** A tool knows nothing of modes or ACP. What it throws reaches the model as a failed result. */
+export interface Tool<Parameters extends TSchema = TSchema> {
+  name: string;
+  description: string;
+  parameters: Parameters;
+  kind: ToolKind;
+  /** The tile's title while the arguments stream: this verb, then the `subject` argument. */
+  label: string;
+  subject?: string;
+  /** Mends shapes that models are known to send, before they are checked against `parameters`. */
+  repair?(args: Record<string, unknown>): Record<string, unknown>;
+  /** Changes nothing. Throws when the call cannot work, so that the user is never asked about it. */
+  describe(args: Static<Parameters>, context: ToolContext): Promise<DescribedCall> | DescribedCall;
+}
+
+export function defineTool<Parameters extends TSchema>(tool: Tool<Parameters>): Tool {
+  return tool;
+}
