@@ -1,0 +1,100 @@
+import { getEnvApiKey } from "@mariozechner/pi-ai";
+import { AUTH_FILE, MODELS_FILE, type ModelFiles } from "./model-files.ts";
+import type { ProviderEntry } from "./models-schema.ts";
+import { BUILT_IN, providerName } from "./providers.ts";
+
+/** Where a provider's credentials come from. A `setting` is a key, a variable's name or a `!command`. */
+export type Source =
+  | { kind: "oauth" }
+  | { kind: "setting"; setting: string; file: string }
+  | { kind: "variable"; key: string; variable: string }
+  /** The cloud's own SDK finds them. */
+  | { kind: "cloud" }
+  | { kind: "keyless" };
+
+export interface Access {
+  source: Source | undefined;
+  /** A sentence for each credential that is there but is not used. */
+  passedOver: string[];
+}
+
+/** The first usable credentials in Pi's order: auth.json, the provider's variable, models.json. Runs no command. */
+export function accessTo(provider: string, { stored, entries }: ModelFiles): Access {
+  const entry = entries.get(provider);
+  const credential = stored.get(provider);
+  const { variable, ambient } = BUILT_IN.get(provider) ?? {};
+  const candidates: (Source | string | undefined)[] = [];
+
+  if (credential?.type === "api_key") candidates.push(fromSetting(provider, credential.key, AUTH_FILE, entry));
+  if (credential?.type === "oauth") candidates.push(fromOAuth(provider));
+  if (variable) candidates.push(fromVariable(variable, process.env[variable]));
+  if (entry?.apiKey) candidates.push(fromSetting(provider, entry.apiKey, MODELS_FILE, entry));
+  if (provider === "anthropic") {
+    candidates.push(fromVariable("ANTHROPIC_AUTH_TOKEN", anthropicBearer(entry)));
+    if (process.env.ANTHROPIC_OAUTH_TOKEN) candidates.push(subscriptionRefusal("ANTHROPIC_OAUTH_TOKEN"));
+  }
+  if (ambient && getEnvApiKey(provider) === "<authenticated>") candidates.push({ kind: "cloud" });
+  if (!BUILT_IN.has(provider) && entry && !entry.apiKey && !entry.authHeader) candidates.push({ kind: "keyless" });
+
+  const source = candidates.find((candidate) => typeof candidate === "object");
+  const before = source ? candidates.slice(0, candidates.indexOf(source)) : candidates;
+  return { source, passedOver: before.filter((candidate) => typeof candidate === "string") };
+}
+
+function fromOAuth(provider: string): Source | string {
+  if (provider === "anthropic") return subscriptionRefusal(AUTH_FILE);
+  if (BUILT_IN.get(provider)?.browser) return { kind: "oauth" };
+  return `${AUTH_FILE} holds a browser sign-in for ${provider}, which Brigade cannot use. \`brigade logout ${provider}\` removes it.`;
+}
+
+function fromVariable(variable: string, value: string | undefined): Source | string | undefined {
+  const key = value?.trim();
+  if (!key) return undefined;
+  return isSubscriptionToken(key) ? subscriptionRefusal(variable) : { kind: "variable", key, variable };
+}
+
+function fromSetting(
+  provider: string,
+  setting: string,
+  file: string,
+  entry?: ProviderEntry,
+): Source | string | undefined {
+  if (setting.trim() === "") return undefined;
+  if (isSubscriptionToken(variableValue(setting) ?? setting)) return subscriptionRefusal(file);
+  // A server on this machine is often given a made-up key such as DUMMY_KEY.
+  const unset = /^[A-Z][A-Z0-9_]*_(KEY|TOKEN|SECRET)$/.test(setting) && !variableValue(setting) && !isLocal(entry);
+  if (unset) return `${file} takes the key for ${providerName(provider)} from ${setting}, which is not set.`;
+  return { kind: "setting", setting, file };
+}
+
+function isLocal(entry: ProviderEntry | undefined): boolean {
+  return /^https?:\/\/(localhost|127\.0\.0\.1|\[::1\])([:/]|$)/.test(entry?.baseUrl ?? "");
+}
+
+export function variableValue(name: string): string | undefined {
+  return (Object.hasOwn(process.env, name) && process.env[name]) || undefined;
+}
+
+/** Pi's own test: given such a key, for any provider, it presents itself as Claude Code. */
+export function isSubscriptionToken(key: string): boolean {
+  return key.includes("sk-ant-oat");
+}
+
+export function subscriptionRefusal(where: string): string {
+  return `${where} holds a Claude subscription (OAuth) token. Brigade does not use it, because its requests would have to pose as Claude Code. Create an API key at https://console.anthropic.com/settings/keys and run \`brigade login anthropic\`.`;
+}
+
+let takenBearer: string | undefined;
+
+/** Anthropic's client would send this variable to every vendor that speaks its format, so it leaves the environment. */
+export function takeAnthropicBearer(): string | undefined {
+  takenBearer = process.env.ANTHROPIC_AUTH_TOKEN?.trim() ?? takenBearer;
+  delete process.env.ANTHROPIC_AUTH_TOKEN;
+  return takenBearer;
+}
+
+/** The token belongs with ANTHROPIC_BASE_URL, so a server that models.json names does not get it. */
+export function anthropicBearer(entry: ProviderEntry | undefined): string | undefined {
+  const moved = entry?.baseUrl !== undefined || entry?.models?.some((model) => model.baseUrl !== undefined);
+  return moved ? undefined : takeAnthropicBearer();
+}
