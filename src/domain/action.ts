@@ -5,7 +5,16 @@ export type ToolKind = "read" | "edit" | "search" | "execute" | "fetch" | "think
  * What a tool call is about to do. The gate decides on it and the tile is drawn from it.
  * Paths are absolute, spelled as the editor knows them: symlinks are not resolved.
  */
-export type Action = ReadAction | SearchAction | EditAction | ExecuteAction | InternalAction;
+export type Action =
+  | ReadAction
+  | SearchAction
+  | EditAction
+  | ExecuteAction
+  | FetchAction
+  | WebSearchAction
+  | McpAction
+  | RememberAction
+  | InternalAction;
 
 export interface ReadAction {
   type: "read";
@@ -35,6 +44,33 @@ export interface ExecuteAction {
   command: string;
   cwd: string;
   background?: boolean;
+}
+
+export interface FetchAction {
+  type: "fetch";
+  url: string;
+}
+
+export interface WebSearchAction {
+  type: "web-search";
+  query: string;
+}
+
+export interface McpAction {
+  type: "mcp";
+  server: string;
+  tool: string;
+  /** The server's own claim, so it is never enough to run the tool unasked. */
+  readOnly: boolean;
+}
+
+export interface RememberAction {
+  type: "remember";
+  content: string;
+  /** The file that the record lands in. */
+  path: string;
+  /** The thread has taken in text from the web or an MCP server, which may have dictated the record. */
+  untrustedContext: boolean;
 }
 
 /** Touches nothing but the thread's own state, so the gate lets it through. */

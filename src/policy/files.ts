@@ -1,0 +1,117 @@
+import { homedir } from "node:os";
+import { sep } from "node:path";
+import { withTilde } from "../config/home.ts";
+import type { RememberAction } from "../domain/action.ts";
+import type { Decision, Grant } from "../domain/approval.ts";
+import { isWithin } from "../domain/paths.ts";
+import { isSecretFile } from "../domain/secret-files.ts";
+import { realPath, statOf } from "../workspace/real-path.ts";
+import { allow, ask, deny, FULL_ACCESS, strictest } from "./decision.ts";
+import { GLOB_CHARACTERS } from "./path-pattern.ts";
+import type { Place, Places } from "./places.ts";
+import { isProtectedName } from "./protected-files.ts";
+import type { RuleBook } from "./rules.ts";
+
+/** All that one decision is made from. */
+export interface Policy {
+  book: RuleBook;
+  places: Places;
+}
+
+const FREE_READ = allow("Reading here needs no approval.");
+const WORKSPACE_EDITS: Grant = { covers: "edits in this workspace", rules: ["edit(./**)"] };
+
+export function judgeRead(place: Place, policy: Policy): Decision {
+  const { book, places } = policy;
+  const guarded = guardRead(place, policy);
+  if (guarded) return guarded;
+  if (places.inWorkspace(place) || places.isReadable(place)) return FREE_READ;
+  return (
+    book.allowance("read", places.matcher(place)) ??
+    ask(`${places.name(place)} is outside the workspace.`, outsideReadGrant(place, places))
+  );
+}
+
+/** What stands against reading a file wherever it lies: a rule, or its being secret. */
+export function guardRead(place: Place, policy: Policy): Decision | undefined {
+  const { book, places } = policy;
+  const restriction = book.restriction("read", `reading ${places.name(place)}`, places.matcher(place));
+  if (restriction || book.mode === "full-access" || !places.isSecret(place)) return restriction;
+  return singledOut("read", place, policy, namesSecret) ? undefined : ask(`${places.name(place)} may hold secrets.`);
+}
+
+export function judgeEdit(place: Place, policy: Policy): Decision {
+  const { book, places } = policy;
+  const guarded = guardEdit(place, policy);
+  if (guarded) return guarded;
+  const inside = places.inWorkspace(place);
+  if (inside && book.mode === "accept-edits") return allow("Accept edits mode allows edits in the workspace.");
+  return (
+    book.allowance("edit", places.matcher(place)) ??
+    (inside
+      ? ask("Ask mode asks before each edit.", WORKSPACE_EDITS)
+      : ask(`${places.name(place)} is outside the workspace.`))
+  );
+}
+
+/** What stands against changing a file wherever it lies: a rule, plan mode, or its being secret or protected. */
+export function guardEdit(place: Place, policy: Policy): Decision | undefined {
+  const { book, places } = policy;
+  const name = places.name(place);
+  // An edit shows what the file holds, so what may not be read may not be changed.
+  const restrictions = (["edit", "read"] as const).flatMap(
+    (tool) => book.restriction(tool, `changing ${name}`, places.matcher(place)) ?? [],
+  );
+  if (book.mode === "plan") restrictions.push(deny(`Plan mode changes nothing, so ${name} cannot be written.`));
+  if (restrictions.length > 0) return strictest(restrictions, FULL_ACCESS);
+  if (book.mode === "full-access") return undefined;
+  if (places.isSecret(place) && !singledOut("edit", place, policy, namesSecret))
+    return ask(`${name} may hold secrets.`);
+  if (places.isProtected(place) && !singledOut("edit", place, policy, isProtectedName)) {
+    return ask(`${name} steers an agent or can run by itself.`);
+  }
+  return undefined;
+}
+
+export function judgeRemember({ path, untrustedContext }: RememberAction, { book, places }: Policy): Decision {
+  const place = places.locate(path);
+  const inHome = places.inHome(place);
+  const objections = [
+    book.restriction("write_memory", "saving a memory", () => true),
+    book.restriction("edit", `changing ${places.name(place)}`, places.matcher(place)),
+  ].filter((objection) => objection !== undefined);
+  if (book.mode === "plan" && !inHome)
+    objections.push(deny("Plan mode changes nothing in the project, so only a private memory can be saved."));
+  if (book.mode !== "full-access" && !inHome && (!places.inWorkspace(place) || place.real !== place.spelled)) {
+    objections.push(ask(`The memory would land in ${places.name(place)}, not in the project's memory folder.`));
+  }
+  if (untrustedContext && !book.allowance("write_memory", () => true)) {
+    objections.push(
+      ask("This thread has read text from the web or an MCP server, which may have dictated this memory."),
+    );
+  }
+  return strictest(objections, allow("Saving a memory needs no approval."));
+}
+
+/** A broad rule such as `edit(**)` is not meant for secret or protected files: only one that names their kind is. */
+function singledOut(
+  tool: "read" | "edit",
+  place: Place,
+  { book, places }: Policy,
+  namesKind: (pattern: string) => boolean,
+): boolean {
+  const matches = places.matcher(place);
+  return book.rules("allow", tool).some(({ pattern }) => pattern && namesKind(pattern) && matches(pattern, "allow"));
+}
+
+function namesSecret(pattern: string): boolean {
+  return isSecretFile(pattern.replaceAll("*", ""));
+}
+
+/** That one file or folder, unless it is as wide as the user's home. */
+function outsideReadGrant(place: Place, places: Places): Grant | undefined {
+  const path = place.real.replaceAll(sep, "/");
+  const unfit = GLOB_CHARACTERS.test(path) || /\\|\s$/.test(path) || !statOf(place.real);
+  if (unfit || isWithin(place.real, realPath(homedir())) || places.inHome(place)) return undefined;
+  return { covers: `reading ${withTilde(place.real)}`, rules: [`read(${path})`] };
+}

@@ -1,0 +1,81 @@
+import type { Home } from "../config/home.ts";
+import type { Settings } from "../config/schema.ts";
+import type { Action } from "../domain/action.ts";
+import type { Decision, Effect, Grant } from "../domain/approval.ts";
+import type { Mode } from "../domain/mode.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { allow } from "./decision.ts";
+import { judgeEdit, judgeRead, judgeRemember, type Policy } from "./files.ts";
+import { Places } from "./places.ts";
+import { judgeFetch, judgeMcp, judgeWebSearch } from "./remote.ts";
+import { RuleBook } from "./rules.ts";
+import { SavedRules } from "./saved-rules.ts";
+
+export { checkRules } from "./rules.ts";
+
+export interface GateOptions {
+  workspace: Workspace;
+  home: Home;
+  permissions: () => Settings["permissions"];
+  mode: () => Mode;
+  /** False where commands run in PowerShell, whose syntax the gate cannot read. */
+  posixShell: boolean;
+}
+
+/** Decides on every tool call, from its description alone. It asks nobody and changes nothing. */
+export class Gate {
+  readonly saved: SavedRules;
+  readonly #options: GateOptions;
+  readonly #places: Places;
+
+  constructor(options: GateOptions) {
+    this.#options = options;
+    this.#places = new Places(options.workspace, options.home);
+    this.saved = new SavedRules(options.home, options.workspace.root);
+  }
+
+  async decide(action: Action): Promise<Decision> {
+    const policy = this.#policy();
+    switch (action.type) {
+      case "read":
+      case "search":
+        return judgeRead(this.#places.locate(action.path), policy);
+      case "edit":
+        return judgeEdit(this.#places.locate(action.path), policy);
+      case "execute": {
+        const { judgeCommand } = await import("./commands/judge.ts");
+        return judgeCommand(action, this.#options.posixShell, policy);
+      }
+      case "fetch":
+        return judgeFetch(action.url, policy.book);
+      case "web-search":
+        return judgeWebSearch(policy.book);
+      case "mcp":
+        return judgeMcp(action, policy.book);
+      case "remember":
+        return judgeRemember(action, policy);
+      case "internal":
+        return allow("It touches only this thread.");
+    }
+  }
+
+  /** What a read of this file would meet, for tools that come across files which the call did not name. */
+  readAccess(path: string): Effect {
+    return judgeRead(this.#places.locate(path), this.#policy()).effect;
+  }
+
+  /** The user chose "always". Rejects with a `Failure` when the rules cannot be saved. */
+  grant({ rules }: Grant): Promise<void> {
+    return this.saved.add(rules);
+  }
+
+  /** Opens one of Brigade's own folders to reading. Rules and secret files still hold in it. */
+  allowReading(folder: string): void {
+    this.#places.addReadable(folder);
+  }
+
+  #policy(): Policy {
+    const { mode, permissions } = this.#options;
+    return { book: new RuleBook(mode(), permissions(), () => this.saved.list()), places: this.#places };
+  }
+}

@@ -1,0 +1,96 @@
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { type Home, withTilde } from "../config/home.ts";
+import { displayPath, isWithin } from "../domain/paths.ts";
+import { isSecretFile } from "../domain/secret-files.ts";
+import { ignoresCase, realPath, statOf } from "../workspace/real-path.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { quoted } from "./decision.ts";
+import { PathPattern } from "./path-pattern.ts";
+import { isProtectedName, PROTECTED_NAMES } from "./protected-files.ts";
+import type { Matcher } from "./rules.ts";
+
+/** In the home: the credentials, and the file that may give a key for each endpoint. */
+const HOME_SECRETS = /^(auth|models)\.json/i;
+
+export interface Place {
+  /** Where the path leads. */
+  real: string;
+  /** The name that it was reached by, with links left in place but for the workspace's own. */
+  spelled: string;
+}
+
+/** Knows where a path leads, and what kind of place that is. */
+export class Places {
+  readonly #workspace: Workspace;
+  readonly #home: Home;
+  readonly #realHome: string;
+  readonly #folders: string[];
+  readonly #ignoreCase: boolean;
+  readonly #readable = new Set<string>();
+  readonly #patterns = new Map<string, PathPattern>();
+
+  constructor(workspace: Workspace, home: Home) {
+    this.#workspace = workspace;
+    this.#home = home;
+    this.#realHome = realPath(home.root);
+    this.#folders = workspace.folders.map(realPath);
+    this.#ignoreCase = this.#folders.some(ignoresCase);
+  }
+
+  locate(path: string): Place {
+    const typed = resolve(path);
+    const index = this.#workspace.folders.findIndex((folder) => isWithin(folder, typed));
+    const [folder, realFolder] = [this.#workspace.folders[index], this.#folders[index]];
+    const spelled = folder && realFolder && folder !== realFolder ? join(realFolder, relative(folder, typed)) : typed;
+    return { real: realPath(path), spelled };
+  }
+
+  addReadable(folder: string): void {
+    this.#readable.add(realPath(folder));
+  }
+
+  inWorkspace({ real }: Place): boolean {
+    return this.#folders.some((folder) => isWithin(folder, real));
+  }
+
+  inHome({ real, spelled }: Place): boolean {
+    return isWithin(this.#realHome, real) || isWithin(this.#home.root, spelled);
+  }
+
+  isReadable({ real }: Place): boolean {
+    return [...this.#readable].some((folder) => isWithin(folder, real));
+  }
+
+  isSecret({ real, spelled }: Place): boolean {
+    const secret = (path: string): boolean =>
+      isSecretFile(path) ||
+      (HOME_SECRETS.test(basename(path)) && realPath(dirname(path)) === realPath(this.#home.root));
+    // A Python environment is often a folder named .env.
+    return (secret(real) || (spelled !== real && secret(spelled))) && !statOf(real)?.isDirectory();
+  }
+
+  isProtected(place: Place): boolean {
+    const named = (path: string): boolean => {
+      // Folders above the workspace do not count: a worktree may well lie under .git or .claude.
+      const folder = this.#folders.find((candidate) => isWithin(candidate, path));
+      return isProtectedName(folder ? relative(dirname(folder), path) : path);
+    };
+    const linkedTo = (folder: string): boolean =>
+      PROTECTED_NAMES.some((name) => isWithin(realPath(join(folder, name)), place.real));
+    return this.inHome(place) || named(place.real) || named(place.spelled) || this.#folders.some(linkedTo);
+  }
+
+  matcher({ real, spelled }: Place): Matcher {
+    return (written, effect) => {
+      const pattern = this.#patterns.get(written) ?? new PathPattern(written, this.#folders, this.#ignoreCase);
+      this.#patterns.set(written, pattern);
+      return effect === "allow" ? pattern.allows(real) : pattern.restricts(real, spelled);
+    };
+  }
+
+  /** For a reason: the file that is really meant. */
+  name({ real }: Place): string {
+    const [root = real] = this.#folders;
+    return quoted(withTilde(displayPath(root, real)));
+  }
+}

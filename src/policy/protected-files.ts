@@ -1,0 +1,38 @@
+/** Files and folders that steer an agent, or that git, an editor, a shell or CI runs by itself. */
+export const PROTECTED_NAMES: readonly string[] = [
+  ...[
+    ".brigade",
+    "BRIGADE.md",
+    "AGENTS.md",
+    "CLAUDE.md",
+    ".rules",
+    ".mcp.json",
+    ".claude",
+    ".agents",
+    ".cursor",
+    ".cursorrules",
+  ],
+  ...[
+    ".git",
+    ".gitconfig",
+    ".gitmodules",
+    ".githooks",
+    ".husky",
+    ".pre-commit-config.yaml",
+    "lefthook.yml",
+    ".lefthook.yml",
+    ".hg",
+  ],
+  ...[".vscode", ".zed", ".idea", ".devcontainer", ".devcontainer.json"],
+  ...[".envrc", ".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc", ".zshenv", ".zprofile", ".ssh"],
+  ...[".github/workflows", ".gitlab-ci.yml", ".circleci"],
+];
+
+const NEEDLES = PROTECTED_NAMES.map((name) => `/${name.toLowerCase()}/`);
+
+/** By name, at any depth and in any case, with the spellings that Windows takes for the same name. */
+export function isProtectedName(path: string): boolean {
+  const segments = path.toLowerCase().split(/[\\/]/);
+  const plain = `/${segments.map((segment) => segment.replace(/[. ]{0,255}(:.*)?$/s, "")).join("/")}/`;
+  return NEEDLES.some((needle) => plain.includes(needle));
+}

@@ -1,0 +1,56 @@
+import type { McpAction } from "../domain/action.ts";
+import type { Decision } from "../domain/approval.ts";
+import { ask, deny, quoted } from "./decision.ts";
+import type { Matcher, RuleBook } from "./rules.ts";
+import { escapeWildcards, matchesWildcard } from "./wildcard.ts";
+
+export function judgeFetch(address: string, book: RuleBook): Decision {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (url?.protocol !== "http:" && url?.protocol !== "https:")
+    return deny(`${quoted(address)} is not an http or https URL.`);
+  const host = hostOf(url);
+  const matches: Matcher = (pattern, effect) => {
+    const [, subdomains, name = "", port] = /^(\*\.)?(.*?)(?::(\d+))?$/.exec(pattern) ?? [];
+    if (port && port !== (url.port || (url.protocol === "https:" ? "443" : "80"))) return false;
+    const wanted = hostOf(new URL(`http://${name}`));
+    return host === wanted ? !subdomains : host.endsWith(`.${wanted}`) && (Boolean(subdomains) || effect !== "allow");
+  };
+  const site = url.port ? `${host}:${url.port}` : host;
+  const grant = site.includes("*") ? undefined : { covers: `fetching from ${site}`, rules: [`fetch_url(${site})`] };
+  return (
+    book.restriction("fetch_url", `fetching from ${quoted(site)}`, matches) ??
+    book.allowance("fetch_url", matches) ??
+    ask(`${quoted(site)} is a new web host.`, grant)
+  );
+}
+
+export function judgeWebSearch(book: RuleBook): Decision {
+  return (
+    book.restriction("web_search", "searching the web", () => true) ??
+    book.allowance("web_search", () => true) ??
+    ask("A web search sends its query to another service.", { covers: "web searches", rules: ["web_search"] })
+  );
+}
+
+export function judgeMcp({ server, tool, readOnly }: McpAction, book: RuleBook): Decision {
+  const name = `mcp__${server}__${tool}`;
+  // Allowing the server "git" must not allow a server that calls itself "git__x".
+  const ownServer = (pattern: string): boolean => !server.includes("__") || pattern.startsWith(`mcp__${server}__`);
+  const matches: Matcher = (pattern, effect) =>
+    matchesWildcard(pattern, name) && (effect !== "allow" || ownServer(pattern));
+  const restriction = book.restriction("mcp", `calling ${quoted(name)}`, matches);
+  if (restriction?.effect === "deny") return restriction;
+  if (book.mode === "plan" && !readOnly)
+    return deny(`Plan mode changes nothing, and ${quoted(name)} is not marked read-only.`);
+  const grant = /[\s()]/.test(name) ? undefined : { covers: `${tool} from ${server}`, rules: [escapeWildcards(name)] };
+  return (
+    restriction ??
+    book.allowance("mcp", matches) ??
+    ask(`${quoted(tool)} is a tool of the MCP server ${quoted(server)}.`, grant)
+  );
+}
+
+/** "example.com." is the same host as "example.com". */
+function hostOf(url: URL): string {
+  return url.hostname.replace(/\.$/, "");
+}

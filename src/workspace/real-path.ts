@@ -1,0 +1,60 @@
+import { lstatSync, readlinkSync, realpathSync, type Stats, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, sep } from "node:path";
+
+/** As many as Linux follows. Past that the system refuses the path, so where we stop does not matter. */
+const MAX_LINKS = 40;
+
+/**
+ * Where the system lands when it opens or creates an absolute path: through symlinks, dangling ones included,
+ * with each `..` applied after the link before it. What exists is spelled as the disk has it.
+ */
+export function realPath(path: string): string {
+  let linksLeft = MAX_LINKS;
+  const follow = (current: string): string => {
+    try {
+      return realpathSync.native(current);
+    } catch {
+      const parent = dirname(current);
+      if (parent === current) return current;
+      const entry = join(follow(parent), basename(current));
+      const target = linkTarget(entry);
+      return target !== undefined && linksLeft-- > 0 ? follow(joinAsTyped(dirname(entry), target)) : entry;
+    }
+  };
+  return follow(path);
+}
+
+/** Joins without folding `link/..` away, which would change where the path leads. */
+export function joinAsTyped(folder: string, path: string): string {
+  return isAbsolute(path) ? path : `${folder}${folder.endsWith(sep) ? "" : sep}${path}`;
+}
+
+/** What a path leads to, or `undefined` where that is nothing or cannot be seen. */
+export function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether the file system under a real folder takes `A` and `a` for one name. Found by looking, with no write. */
+export function ignoresCase(folder: string): boolean {
+  for (let current = folder; dirname(current) !== current; current = dirname(current)) {
+    const name = basename(current);
+    const other = name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase();
+    const own = statOf(current);
+    if (other === name || !own) continue;
+    const twin = join(dirname(current), other);
+    return linkTarget(twin) === undefined && statOf(twin)?.ino === own.ino;
+  }
+  return process.platform === "win32" || process.platform === "darwin";
+}
+
+function linkTarget(path: string): string | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
+  } catch {
+    return undefined;
+  }
+}
