@@ -1,0 +1,95 @@
+import type { ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
+import { test as base } from "vitest";
+import { Client, type ClientOptions } from "./editor/client.ts";
+import { Editor } from "./editor/editor.ts";
+import type { Files, Folder } from "./folder.ts";
+import { Machine, type ProcessOptions } from "./machine.ts";
+import { ScriptedModel } from "./model/scripted-model.ts";
+
+// One import gives a test its whole vocabulary.
+export { describe, expect } from "vitest";
+export { RpcError } from "./editor/rpc.ts";
+export { call, drop, fail, hangUp, hold, reply, say, think } from "./model/steps.ts";
+
+export interface LaunchOptions extends ClientOptions, ProcessOptions {
+  /** `config.json`: an object laid over the default settings, or the file's text. */
+  config?: object | string;
+  /** Written to the workspace first. */
+  files?: Files;
+  /** How far to go before the test takes over. */
+  until?: "spawned" | "initialized" | "session";
+  args?: string[];
+}
+
+export interface CliOptions extends ProcessOptions {
+  stdin?: string;
+  cwd?: string;
+}
+
+interface Fixtures {
+  model: ScriptedModel;
+  machine: Machine;
+  workspace: Folder;
+  home: Folder;
+  userHome: Folder;
+  launch(options?: LaunchOptions): Promise<Editor>;
+  editor: Editor;
+  cli(args: string[], options?: CliOptions): Promise<{ code: number | null; stdout: string; stderr: string }>;
+}
+
+export const test = base.extend<Fixtures>({
+  model: async ({ onTestFinished }, use) => {
+    const model = await ScriptedModel.start();
+    onTestFinished(() => failOn(model.problems));
+    await use(model);
+    await model.close();
+  },
+  machine: async ({ model, onTestFinished }, use) => {
+    const machine = new Machine(model.url);
+    onTestFinished(() => machine.remove());
+    await use(machine);
+  },
+  workspace: ({ machine }, use) => use(machine.workspace),
+  home: ({ machine }, use) => use(machine.home),
+  userHome: ({ machine }, use) => use(machine.userHome),
+
+  launch: async ({ machine, onTestFinished }, use) => {
+    const clients: Client[] = [];
+    onTestFinished(() => failOn(clients.flatMap((client) => client.connection.problems)));
+    await use(async ({ config, files = {}, until = "session", args = ["acp"], ...options } = {}) => {
+      if (config !== undefined) machine.configure(config);
+      machine.workspace.writeAll(files);
+      const client = new Client(machine.spawn(args, machine.unrelated.root, options), options);
+      clients.push(client);
+      const editor = new Editor(client, machine.workspace);
+      if (until !== "spawned") await editor.initialize();
+      if (until === "session") await editor.newSession();
+      return editor;
+    });
+    await Promise.all(clients.map((client) => client.close()));
+  },
+  editor: async ({ launch }, use) => use(await launch()),
+
+  cli: async ({ machine }, use) => {
+    const children: ChildProcess[] = [];
+    await use(async (args, { stdin = "", cwd = machine.workspace.root, ...options } = {}) => {
+      const child = machine.spawn(args, cwd, options);
+      children.push(child);
+      child.stdin.on("error", () => {}).end(stdin); // A command need not read its input.
+      const [stdout, stderr, [code]] = await Promise.all([
+        text(child.stdout),
+        text(child.stderr),
+        once(child, "close"),
+      ]);
+      return { code, stdout, stderr };
+    });
+    for (const child of children) child.kill("SIGKILL");
+  },
+});
+
+/** Runs after the fixtures' teardown, since a throw in one of those would skip the others. */
+function failOn(problems: string[]): void {
+  if (problems.length > 0) throw new Error([...new Set(problems)].join("\n"));
+}

@@ -1,0 +1,51 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+
+export type Files = Record<string, string | Uint8Array>;
+
+export class Folder {
+  readonly root: string;
+
+  constructor(root: string) {
+    this.root = root;
+    mkdirSync(root, { recursive: true });
+  }
+
+  path(name = "."): string {
+    return resolve(this.root, name);
+  }
+
+  uri(name: string): string {
+    return pathToFileURL(this.path(name)).href;
+  }
+
+  /** A folder inside this one, or beside it with `../name`. */
+  folder(name: string): Folder {
+    return new Folder(this.path(name));
+  }
+
+  /** Makes the parent folders, and returns the absolute path. */
+  write(name: string, content: string | Uint8Array): string {
+    const path = this.path(name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content);
+    return path;
+  }
+
+  writeAll(files: Files): void {
+    for (const [name, content] of Object.entries(files)) this.write(name, content);
+  }
+
+  read(name: string): string {
+    return this.bytes(name).toString();
+  }
+
+  bytes(name: string): Buffer {
+    return readFileSync(this.path(name));
+  }
+
+  exists(name: string): boolean {
+    return existsSync(this.path(name));
+  }
+}

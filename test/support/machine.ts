@@ -1,0 +1,84 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Folder } from "./folder.ts";
+import type { WireName } from "./model/request.ts";
+
+export const BIN = fileURLToPath(new URL("../../dist/brigade.cjs", import.meta.url));
+export const API_KEY = "made-up-key-for-tests";
+
+/** Every test's `config.json` starts from this. */
+export const DEFAULT_CONFIG = {};
+
+/** `undefined` takes a variable away. */
+export type Env = Record<string, string | undefined>;
+
+export interface ProcessOptions {
+  /** The format in which the agent has credentials for the scripted model; `none` gives it no credentials. */
+  wire?: WireName | "none";
+  env?: Env;
+}
+
+/** A throwaway user account, whose only provider is the scripted model. */
+export class Machine {
+  readonly #root = new Folder(realpathSync(mkdtempSync(join(tmpdir(), "brigade-test-"))));
+  readonly userHome = this.#root.folder("user");
+  readonly home = this.#root.folder("brigade-home");
+  readonly workspace = this.#root.folder("project");
+  readonly unrelated = this.#root.folder("unrelated");
+  readonly #modelUrl: string;
+
+  constructor(modelUrl: string) {
+    this.#modelUrl = modelUrl;
+    this.configure({});
+  }
+
+  /** An object is laid over the default settings; a string is the file's text. */
+  configure(config: object | string): void {
+    this.home.write(
+      "config.json",
+      typeof config === "string" ? config : JSON.stringify({ ...DEFAULT_CONFIG, ...config }, null, 2),
+    );
+  }
+
+  spawn(args: string[], cwd: string, { wire = "anthropic", env }: ProcessOptions): ChildProcessWithoutNullStreams {
+    if (wire === "openai" && !this.home.exists("models.json")) this.home.write("models.json", this.#modelsJson());
+    return spawn(process.execPath, [BIN, ...args], {
+      cwd,
+      env: {
+        PATH: process.env.PATH,
+        SystemRoot: process.env.SystemRoot,
+        SHELL: "/bin/sh",
+        HOME: this.userHome.root,
+        USERPROFILE: this.userHome.root,
+        TMPDIR: this.#root.folder("tmp").root,
+        BRIGADE_HOME: this.home.root,
+        // Both are always set, so that a key that a test adds later leads nowhere else either.
+        ANTHROPIC_BASE_URL: this.#modelUrl,
+        OPENAI_BASE_URL: `${this.#modelUrl}/v1`,
+        ANTHROPIC_API_KEY: wire === "anthropic" ? API_KEY : undefined,
+        OPENAI_API_KEY: wire === "responses" ? API_KEY : undefined,
+        ...env,
+      },
+    });
+  }
+
+  remove(): void {
+    rmSync(this.#root.root, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  #modelsJson(): string {
+    const models = ["scripted-1", "scripted-2"].map((id) => ({
+      id,
+      reasoning: true,
+      input: ["text", "image"],
+      contextWindow: 200_000,
+      maxTokens: 16_000,
+      cost: { input: 2, output: 10, cacheRead: 0.2, cacheWrite: 0 },
+    }));
+    const scripted = { baseUrl: `${this.#modelUrl}/v1`, api: "openai-completions", apiKey: API_KEY, models };
+    return JSON.stringify({ providers: { scripted } }, null, 2);
+  }
+}

@@ -1,0 +1,48 @@
+import type { Message, ModelRequest } from "./request.ts";
+
+/** Throws where a real provider would answer 400. */
+export function checkHistory(messages: Message[]): void {
+  if (messages.length === 0) throw new Error("there are no messages");
+  const seen = new Set<string>();
+  let awaited: string[] = [];
+  for (const [at, { role, text, thinking, images, toolCalls, toolResults }] of messages.entries()) {
+    const answered = toolResults.map((result) => result.id);
+    if (answered.toSorted().join() !== awaited.toSorted().join()) {
+      throw new Error(`message ${at} has results for [${answered}], but the calls before it are [${awaited}]`);
+    }
+    if (role !== "tool" && !text.trim() && !thinking && images.length + toolCalls.length === 0) {
+      throw new Error(`message ${at} is empty`);
+    }
+    awaited = toolCalls.map((toolCall) => toolCall.id);
+    for (const id of awaited) {
+      if (seen.has(id)) throw new Error(`the tool call id ${id} is used twice`);
+      seen.add(id);
+    }
+  }
+  if (awaited.length > 0) throw new Error(`the calls [${awaited}] have no results`);
+}
+
+/** Says where a request fails to begin with the one before it, cache marks aside. Empty when the cache would hold. */
+export function prefixBreaks(requests: ModelRequest[]): string[] {
+  const all = requests.map(cachedParts);
+  return all.slice(1).flatMap((parts, before) => {
+    const changed = [...(all[before] ?? [])].find(([name, json]) => parts.get(name) !== json);
+    if (!changed) return [];
+    const [name, was] = changed;
+    const now = parts.get(name) ?? "";
+    const from = Math.max(0, was.split("").findIndex((unit, at) => unit !== now[at]) - 40);
+    return `request ${before + 1} changed ${name}: ${was.slice(from, from + 160)} became ${now.slice(from, from + 160)}`;
+  });
+}
+
+function cachedParts({ body }: ModelRequest): Map<string, string> {
+  const history = (body.messages ?? body.input) as unknown[];
+  const parts: [string, unknown][] = [
+    ["the model", body.model],
+    ["the tools", body.tools],
+    ["the system prompt", body.system ?? body.instructions],
+    ...history.map((item, at): [string, unknown] => [`message ${at}`, item]),
+  ];
+  const unmarked = (key: string, value: unknown): unknown => (key === "cache_control" ? undefined : value);
+  return new Map(parts.map(([name, part]) => [name, JSON.stringify(part ?? null, unmarked)]));
+}
