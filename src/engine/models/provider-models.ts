@@ -3,6 +3,9 @@ import type { AnyModel } from "./model.ts";
 import type { Compat, ModelEntry, ModelOverride, ProviderEntry } from "./models-schema.ts";
 import { BUILT_IN } from "./providers.ts";
 
+/** The context window of a model that models.json lists without one, as in Pi. */
+export const ASSUMED_WINDOW = 128_000;
+
 export const BASE_URL_VARIABLES: ReadonlyMap<string, string> = new Map([
   ["anthropic", "ANTHROPIC_BASE_URL"],
   ["openai", "OPENAI_BASE_URL"],
@@ -46,7 +49,7 @@ function tidyUrl(url: string, api: string): string {
 
 function blankModel(
   provider: string,
-  { id, contextWindow = 128_000 }: ModelEntry,
+  { id, contextWindow = ASSUMED_WINDOW }: ModelEntry,
   api: string,
   baseUrl: string,
 ): AnyModel {

@@ -1,0 +1,68 @@
+import { decodeUserText } from "../../config/user-text.ts";
+import { Failure } from "../../domain/failure.ts";
+
+export interface Choice {
+  value: string;
+  label: string;
+  hint?: string;
+}
+
+export interface Question {
+  message: string;
+  placeholder?: string;
+  /** Withdraws the question. */
+  signal?: AbortSignal;
+  /** Gives the answer in its final form, or throws to say what is wrong with it. */
+  accept?: (answer: string) => string;
+}
+
+/** How sign-in talks to a person at a terminal, or to a script. A question that is cancelled throws `Cancelled`. */
+export interface Dialogue {
+  readonly interactive: boolean;
+  choose(message: string, choices: Choice[]): Promise<string>;
+  ask(question: Question): Promise<string>;
+  askSecret(question: Question): Promise<string>;
+  say(text: string): void;
+  warn(text: string): void;
+  /** Shows a link unbroken, so that it can be clicked or copied. */
+  link(url: string): void;
+  finish(text: string): void;
+}
+
+export class Cancelled extends Error {}
+
+const MAX_SECRET_BYTES = 64 * 1024;
+
+function print(text: string): void {
+  process.stdout.write(`${text}\n`);
+}
+
+async function needsTerminal(): Promise<never> {
+  throw new Failure(
+    "bad-input",
+    "Without a terminal, name the provider and pipe its key in: `brigade login anthropic < key.txt`.",
+  );
+}
+
+export const pipedDialogue: Dialogue = {
+  interactive: false,
+  choose: needsTerminal,
+  ask: needsTerminal,
+  async askSecret({ message, accept = String }) {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+      size += chunk.length;
+      if (size > MAX_SECRET_BYTES) throw new Failure("bad-input", "Standard input is too long to be a key.");
+      chunks.push(chunk);
+    }
+    const secret = decodeUserText(Buffer.concat(chunks));
+    if (secret.trim() === "")
+      throw new Failure("bad-input", `Standard input is empty. Pipe in the ${message}, or use a terminal.`);
+    return accept(secret);
+  },
+  say: print,
+  warn: (text) => void process.stderr.write(`${text}\n`),
+  link: print,
+  finish: print,
+};

@@ -1,0 +1,46 @@
+import { autocomplete, intro, log, outro, password, select, text } from "@clack/prompts";
+import { messageOf } from "../../domain/failure.ts";
+import { Cancelled, type Dialogue, type Question } from "./dialogue.ts";
+
+const VISIBLE_CHOICES = 10;
+
+/** There is no spinner: on Ctrl+C, Clack's exits with code 0. */
+export function openTerminal(): Dialogue {
+  intro("Sign in to Brigade");
+  return {
+    interactive: true,
+    async choose(message, options) {
+      if (options.length <= VISIBLE_CHOICES) return answered(await select({ message, options }));
+      const validate = (value: unknown): string | undefined => (value ? undefined : "Nothing matches.");
+      return answered(await autocomplete({ message, options, validate, maxItems: VISIBLE_CHOICES }));
+    },
+    ask: (question) => put(question, text),
+    askSecret: (question) => put(question, (options) => password({ ...options, clearOnError: true })),
+    say: log.info,
+    warn: log.warn,
+    link: (url) => void process.stdout.write(`\n${url}\n\n`),
+    finish: outro,
+  };
+}
+
+type Prompt = (
+  options: Question & { validate(answer: string | undefined): string | undefined },
+) => Promise<string | symbol>;
+
+async function put(question: Question, prompt: Prompt): Promise<string> {
+  const { accept = String } = question;
+  const validate = (answer = ""): string | undefined => {
+    try {
+      accept(answer);
+      return undefined;
+    } catch (error) {
+      return messageOf(error);
+    }
+  };
+  return accept(answered(await prompt({ ...question, validate })));
+}
+
+function answered(answer: string | symbol | undefined): string {
+  if (typeof answer === "symbol") throw new Cancelled();
+  return answer ?? "";
+}
