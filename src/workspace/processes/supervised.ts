@@ -1,0 +1,80 @@
+import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
+import type { CommandExit } from "../../domain/tool-call.ts";
+import { endProcesses, forgetGroup, MARK_VARIABLE, startGuardian, watchGroup } from "./guardian.ts";
+import { ProcessGroup } from "./process-group.ts";
+
+const POLL_MS = 100;
+/** Later than the guardian's own SIGKILL. */
+const LAST_RESORT_MS = 3000;
+
+let marks = 0;
+
+/** Processes that end together, even those that became daemons after their command had finished. */
+export class ProcessFamily {
+  readonly mark = `${++marks}.`;
+
+  endStrays(): void {
+    endProcesses(this.mark, []);
+  }
+}
+
+export interface SpawnOptions {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  stdio: StdioOptions;
+  family?: ProcessFamily;
+}
+
+export interface Supervised {
+  child: ChildProcess;
+  /** The child's own end. Rejects when it could not start. */
+  exited: Promise<CommandExit>;
+  /** Resolves once the child and the rest of its process group are gone. */
+  gone: Promise<void>;
+  /** Ends the child and all that it started: SIGTERM, then SIGKILL after a second. Safe to call at any time. */
+  kill(): void;
+}
+
+/** Starts a program with no controlling terminal. Its whole tree ends on `kill()`, and when the agent dies in any way. */
+export function spawnSupervised(file: string, args: readonly string[], options: SpawnOptions): Supervised {
+  const { cwd, env, stdio, family } = options;
+  const mark = `${family?.mark ?? ""}${++marks}.`;
+  startGuardian();
+  const child = spawn(file, args, {
+    cwd,
+    env: { ...env, [MARK_VARIABLE]: mark },
+    stdio,
+    detached: process.platform !== "win32",
+    windowsHide: true,
+  });
+  const exited = new Promise<CommandExit>((resolve, reject) => {
+    child.on("error", reject).on("exit", (code, signal) => resolve({ code, signal }));
+  });
+  if (child.pid === undefined) return { child, exited, gone: exited.then(ignore, ignore), kill: ignore };
+
+  const group = new ProcessGroup(child.pid);
+  let occupied = true;
+  let killed = false;
+  watchGroup(group.id);
+  const gone = new Promise<void>((resolve) => {
+    const check = (): void => {
+      occupied = group.isAlive();
+      if (occupied) return void setTimeout(check, POLL_MS).unref();
+      forgetGroup(group.id);
+      resolve();
+    };
+    exited.then(check, check);
+  });
+
+  function kill(): void {
+    if (killed) return;
+    killed = true;
+    // Frozen, the tree does no more work, and keeps its shape while the guardian lists it.
+    if (occupied) group.signal("SIGSTOP");
+    endProcesses(mark, occupied ? [group.id] : []);
+    setTimeout(() => occupied && group.signal("SIGKILL"), LAST_RESORT_MS).unref();
+  }
+  return { child, exited, gone, kill };
+}
+
+function ignore(): void {}

@@ -1,0 +1,29 @@
+import { isAbsolute, sep } from "node:path";
+import picomatch from "picomatch";
+import { displayPath } from "../../domain/paths.ts";
+
+/** A last segment that ripgrep and picomatch read alike, after a slash that is not inside a bracket. */
+const PLAIN_NAME = /^(?:[^{([]*\/|(?:[^{([]|\{[^{}]*\})*\/)?((?:[\w.*?-]|\{[\w.-]+(?:,[\w.-]+)+\})+)$/;
+
+export interface Glob {
+  /** Takes a path relative to the searched folder, with forward slashes. */
+  matches(path: string): boolean;
+  /** Lets ripgrep skip most other files. Its own `--glob` would bring ignored files back, and a file type does not. */
+  narrowing: string[];
+}
+
+/** Without a slash a glob matches names at any depth. With one, it starts at `folder` or at the workspace's `root`. */
+export function compileGlob(written: string | undefined, folder: string, root: string): Glob {
+  if (!written) return { matches: () => true, narrowing: [] };
+  if (written.startsWith("!") && !written.startsWith("!(")) {
+    const { matches } = compileGlob(written.slice(1), folder, root);
+    return { matches: (path) => !matches(path), narrowing: [] };
+  }
+  const glob = written.replaceAll(sep, "/").replace(/\/$/, "/**");
+  const name = PLAIN_NAME.exec(glob)?.[1];
+  const narrowing = name === undefined || name.includes("**") ? [] : [`--type-add=wanted:${name}`, "--type=wanted"];
+  const isMatch = picomatch(glob, { dot: true, windows: false });
+  if (!glob.includes("/")) return { matches: (path) => isMatch(path.slice(path.lastIndexOf("/") + 1)), narrowing };
+  const prefix = (isAbsolute(glob) ? folder : displayPath(root, folder)).replaceAll(sep, "/").replace(/\/$/, "");
+  return { matches: (path) => isMatch(path) || (prefix !== "." && isMatch(`${prefix}/${path}`)), narrowing };
+}

@@ -1,0 +1,69 @@
+import { clip, listed, oneLine } from "../../domain/text.ts";
+import type { Command } from "./command.ts";
+
+const MAX_RUNNING = 16;
+const MAX_ENDED = 50;
+
+export class Job {
+  readonly id: number;
+  readonly command: Command;
+  /** Whether the model knows that it has ended. */
+  reported = false;
+  /** Started with `&` by a shell that has exited, so that nobody learns its exit code. */
+  readonly #orphaned: boolean;
+
+  constructor(id: number, command: Command) {
+    this.id = id;
+    this.command = command;
+    this.#orphaned = command.exit !== undefined;
+  }
+
+  get title(): string {
+    return `job ${this.id} (${clip(oneLine(this.command.text), 80)})`;
+  }
+
+  /** Completes a sentence about the job. */
+  get state(): string {
+    if (!this.command.ended) return "is running";
+    return this.#orphaned ? "has ended" : this.command.ending;
+  }
+}
+
+/** A thread's commands that run on between tool calls. */
+export class Jobs {
+  readonly #jobs = new Map<number, Job>();
+  #lastId = 0;
+
+  add(command: Command): Job {
+    const job = new Job(++this.#lastId, command);
+    this.#jobs.set(job.id, job);
+    const known = [...this.#jobs.values()].filter(({ reported }) => reported);
+    for (const { id } of known.slice(0, -MAX_ENDED)) this.#jobs.delete(id);
+    return job;
+  }
+
+  get(id: number): Job {
+    const job = this.#jobs.get(id);
+    if (job) return job;
+    const running = this.#running().map(({ title }) => title);
+    const others =
+      running.length > 0 ? `Running: ${listed(running)}.` : "None is running; jobs end when a thread is closed.";
+    throw new Error(`There is no job ${id}. ${others}`);
+  }
+
+  checkRoom(): void {
+    const running = this.#running().map(({ title }) => title);
+    if (running.length < MAX_RUNNING) return;
+    throw new Error(`At most ${MAX_RUNNING} jobs run at once. Stop one with the job tool: ${listed(running, "or")}.`);
+  }
+
+  takeNews(): string[] {
+    const ended = [...this.#jobs.values()].filter(({ command, reported }) => command.ended && !reported);
+    for (const job of ended) job.reported = true;
+    return ended.map(({ title, state }) => `Background ${title} ${state}.`);
+  }
+
+  #running(): Job[] {
+    return [...this.#jobs.values()].filter(({ command }) => !command.ended);
+  }
+}

@@ -1,0 +1,122 @@
+import { closeSync, existsSync } from "node:fs";
+import { untilAborted } from "../../domain/async.ts";
+import { messageOf } from "../../domain/failure.ts";
+import { commandEnvironment, inheritedEnvironment } from "../processes/environment.ts";
+import { ProcessFamily, type Supervised, spawnSupervised } from "../processes/supervised.ts";
+import type { Workspace } from "../workspace.ts";
+import { Command } from "./command.ts";
+import { commandLine, findInterpreter, type Interpreter } from "./interpreter.ts";
+import { Jobs } from "./jobs.ts";
+import { OutputFolder } from "./output-folder.ts";
+import { type OutputPipe, openOutputPipe } from "./output-pipe.ts";
+import { UnreadOutput } from "./unread-output.ts";
+
+export interface ShellOptions {
+  workspace: Workspace;
+  /** For output too long for the model. Made on first use and removed on close; abandoned siblings are swept. */
+  outputFolder: string;
+  /** The providers' keys, which no command may see. */
+  hiddenVariables: () => readonly string[];
+}
+
+/** Runs one thread's commands, each in a new shell in the workspace's root. */
+export class Shell {
+  readonly jobs = new Jobs();
+  readonly #options: ShellOptions;
+  readonly #folder: OutputFolder;
+  readonly #family = new ProcessFamily();
+  readonly #commands = new Set<Command>();
+  #found: Interpreter | undefined;
+  #closed = false;
+
+  constructor(options: ShellOptions) {
+    this.#options = options;
+    this.#folder = new OutputFolder(options.outputFolder);
+  }
+
+  get name(): string {
+    return this.#interpreter.name;
+  }
+
+  /** Whether commands are in the language that the gate can parse. */
+  get posix(): boolean {
+    return this.#interpreter.name !== "PowerShell";
+  }
+
+  /** Does ahead of time what the first command would wait for. */
+  warmUp(): void {
+    this.environment().catch(() => {});
+    void this.#folder.sweepSiblings();
+  }
+
+  /** What a command's environment is. The first call may wait for the login shell. */
+  async environment(): Promise<NodeJS.ProcessEnv> {
+    return commandEnvironment(this.#options.hiddenVariables());
+  }
+
+  /** For a program whose path is known and which starts no other: it need not wait for the login shell. */
+  inheritedEnvironment(): NodeJS.ProcessEnv {
+    return inheritedEnvironment(this.#options.hiddenVariables());
+  }
+
+  /** Starts nothing once the signal has aborted. After the start, stopping the command is up to the caller. */
+  async start(text: string, signal: AbortSignal): Promise<Command> {
+    const env = await untilAborted(this.environment(), signal);
+    const pipe = await openOutputPipe();
+    try {
+      signal.throwIfAborted();
+      const process = this.#spawn(text, env, pipe);
+      if (process.child.pid === undefined) await process.exited;
+      const streams = [pipe?.reader, process.child.stdout, process.child.stderr].filter((stream) => stream != null);
+      const command = new Command(text, process, streams, new UnreadOutput(this.#folder));
+      for (const earlier of this.#commands) if (earlier.ended) this.#commands.delete(earlier);
+      this.#commands.add(command);
+      return command;
+    } catch (error) {
+      pipe?.reader.destroy();
+      signal.throwIfAborted();
+      const { root } = this.#options.workspace;
+      const cause = existsSync(root) ? messageOf(error) : `the workspace folder ${root} no longer exists`;
+      throw new Error(`Could not start ${this.name}: ${cause}. Nothing ran.`);
+    } finally {
+      if (pipe) closeSync(pipe.writer);
+    }
+  }
+
+  /** The background jobs that have ended since the last call, one sentence each. */
+  takeNews(): string[] {
+    return this.jobs.takeNews();
+  }
+
+  /** Ends all that this shell started. The agent may exit straight after. */
+  close(): void {
+    if (this.#closed) return;
+    this.#closed = true;
+    for (const command of this.#commands) command.stop();
+    if (this.#commands.size > 0) this.#family.endStrays();
+    this.#folder.remove();
+  }
+
+  get #interpreter(): Interpreter {
+    this.#found ??= findInterpreter();
+    return this.#found;
+  }
+
+  #spawn(command: string, env: NodeJS.ProcessEnv, pipe: OutputPipe | undefined): Supervised {
+    if (this.#closed) throw new Error("the thread is closed");
+    const cwd = this.#options.workspace.root;
+    const [file, ...args] = commandLine(this.#interpreter, {
+      command,
+      joined: pipe !== undefined,
+      saveScript: (text, extension) => this.#folder.saveScript(text, extension),
+    });
+    const output = pipe?.writer ?? "pipe";
+    // PWD keeps the editor's spelling of a root that lies behind a symlink.
+    return spawnSupervised(file, args, {
+      cwd,
+      env: { ...env, PWD: cwd },
+      stdio: ["ignore", output, output],
+      family: this.#family,
+    });
+  }
+}
