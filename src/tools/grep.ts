@@ -1,10 +1,10 @@
-import { realpathSync } from "node:fs";
 import { join, relative } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { isWithin } from "../domain/paths.ts";
 import { printable, withNotes } from "../domain/result-text.ts";
 import { isSecretFile } from "../domain/secret-files.ts";
 import { plural } from "../domain/text.ts";
+import { realPath } from "../workspace/real-path.ts";
 import type { FoundText } from "../workspace/search/find-text.ts";
 import { PatternError } from "../workspace/search/ripgrep.ts";
 import { searchTarget, type Target } from "../workspace/search/target.ts";
@@ -67,14 +67,6 @@ function visibility(target: Target, context: ToolContext): (path: string) => boo
     const isOutside = !realFolders.some((folder) => isWithin(folder, real));
     return isOutside && !isSecretFile(path) && !isSecretFile(real);
   };
-}
-
-function realPath(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return path;
-  }
 }
 
 function report(found: FoundText, workspace: Workspace): string {
