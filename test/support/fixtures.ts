@@ -5,6 +5,7 @@ import { test as base } from "vitest";
 import { Client, type ClientOptions } from "./editor/client.ts";
 import { Editor } from "./editor/editor.ts";
 import type { Files, Folder } from "./folder.ts";
+import { type LongCommand, longCommand } from "./long-command.ts";
 import { Machine, type ProcessOptions } from "./machine.ts";
 import { ScriptedModel } from "./model/scripted-model.ts";
 
@@ -36,6 +37,7 @@ interface Fixtures {
   userHome: Folder;
   launch(options?: LaunchOptions): Promise<Editor>;
   editor: Editor;
+  job: LongCommand;
   cli(args: string[], options?: CliOptions): Promise<{ code: number | null; stdout: string; stderr: string }>;
 }
 
@@ -71,6 +73,12 @@ export const test = base.extend<Fixtures>({
     await Promise.all(clients.map((client) => client.close()));
   },
   editor: async ({ launch }, use) => use(await launch()),
+
+  job: async ({ userHome }, use) => {
+    const job = await longCommand(userHome);
+    await use(job);
+    job.close();
+  },
 
   cli: async ({ machine }, use) => {
     const children: ChildProcess[] = [];

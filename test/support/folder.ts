@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 
 export type Files = Record<string, string | Uint8Array>;
@@ -43,6 +43,15 @@ export class Folder {
 
   bytes(name: string): Buffer {
     return readFileSync(this.path(name));
+  }
+
+  /** Every file below a folder, relative to the root. */
+  list(name = "."): string[] {
+    if (!this.exists(name)) return [];
+    const files = readdirSync(this.path(name), { recursive: true, withFileTypes: true }).filter((entry) =>
+      entry.isFile(),
+    );
+    return files.map((file) => relative(this.root, join(file.parentPath, file.name))).sort();
   }
 
   exists(name: string): boolean {
