@@ -1,0 +1,105 @@
+import { clip, listed } from "../../domain/text.ts";
+import { withLf } from "./document.ts";
+import { findMatches, MOST_MATCHES, nearestLine, type Span } from "./match.ts";
+import { restyle } from "./restyle.ts";
+import { lineAt, type Splice } from "./splice.ts";
+
+export interface Replacement {
+  oldText: string;
+  newText: string;
+}
+
+export interface LocatedEdit extends Splice {
+  /** Its place in the call. */
+  index: number;
+  ignoring?: string;
+}
+
+/** What an error may say of the file. */
+export interface Disclosure {
+  name: string;
+  quotable: boolean;
+}
+
+const MOST_LINES_QUOTED = 20;
+
+/** Finds every edit in the same text, or throws what the model needs in order to mend the call. */
+export function locateEdits(text: string, edits: readonly Replacement[], file: Disclosure): LocatedEdit[] {
+  const located = edits.map((edit, index) => locate(text, edit, index, file)).sort((a, b) => a.start - b.start);
+  for (const [position, edit] of located.entries()) {
+    const previous = located[position - 1];
+    if (previous && (previous.end > edit.start || previous.start === edit.start)) {
+      throw new Error(
+        `edits[${previous.index}] and edits[${edit.index}] overlap at line ${lineAt(text, edit.start)} of ${file.name}. Nothing was changed. Merge them into one edit.`,
+      );
+    }
+  }
+  return located;
+}
+
+/** The same edits in a text that has changed since, provided that the lines which they touch have not. */
+export function relocateEdits(
+  before: string,
+  located: readonly LocatedEdit[],
+  now: string,
+): readonly Splice[] | undefined {
+  const moved: Splice[] = [];
+  for (const { start, end, text } of located) {
+    const from = start === 0 ? 0 : before.lastIndexOf("\n", start - 1) + 1;
+    const lineEnd = before.indexOf("\n", Math.max(start, end - 1));
+    const lines = lineEnd === -1 ? `\n${before.slice(from)}\0` : `\n${before.slice(from, lineEnd + 1)}`;
+    // The added marks make the first and last lines match whole, like any other.
+    const [was, is] = [`\n${before}\0`, `\n${now}\0`];
+    const at = is.indexOf(lines);
+    if (at === -1 || at !== is.lastIndexOf(lines) || was.indexOf(lines) !== was.lastIndexOf(lines)) return undefined;
+    if (at + start - from < (moved.at(-1)?.end ?? 0)) return undefined;
+    moved.push({ start: at + start - from, end: at + end - from, text });
+  }
+  return moved;
+}
+
+function locate(text: string, edit: Replacement, index: number, file: Disclosure): LocatedEdit {
+  const [oldText, newText] = [withLf(edit.oldText), withLf(edit.newText)];
+  const subject = `edits[${index}].oldText`;
+  if (oldText === "") {
+    if (text === "") return { index, start: 0, end: 0, text: newText };
+    throw new Error(
+      `${subject} is empty. Nothing was changed. To insert, quote a nearby line and repeat it in newText.`,
+    );
+  }
+  if (!oldText.isWellFormed()) throw new Error(`${subject} holds half of a character. Nothing was changed.`);
+  const { spans, ignoring } = findMatches(text, oldText);
+  const [span] = spans;
+  if (!span) throw new Error(`${subject} is not in ${file.name}. Nothing was changed. ${advice(text, oldText, file)}`);
+  if (spans.length > 1) {
+    throw new Error(
+      `${subject} matches ${file.name} ${places(text, spans)}. Nothing was changed. Add a nearby line so that it matches once.`,
+    );
+  }
+  if (!ignoring) return { index, ...span, text: newText };
+  const restyled = restyle(text.slice(span.start, span.end), oldText, newText);
+  if (restyled !== undefined) return { index, ...span, text: restyled, ignoring };
+  throw new Error(
+    `${subject} is indented differently in ${file.name}, so the depth of the new lines is unclear. Nothing was changed. ${advice(text, oldText, file)}`,
+  );
+}
+
+function places(text: string, spans: Span[]): string {
+  const lines = [...new Set(spans.slice(0, MOST_MATCHES - 1).map(({ start }) => String(lineAt(text, start))))];
+  if (spans.length === MOST_MATCHES) lines.push("more");
+  return lines.length === 1 ? `more than once on line ${lines[0]}` : `at lines ${listed(lines)}`;
+}
+
+function advice(text: string, oldText: string, { quotable }: Disclosure): string {
+  const wanted = oldText.replace(/^\n+|\n$/g, "").split("\n");
+  if (wanted.every((line) => /^ *\d+\t/.test(line))) {
+    return "Leave out the line numbers and the tab after them: they are not part of the file.";
+  }
+  const lines = text.split("\n");
+  const first = quotable ? nearestLine(lines, wanted) : undefined;
+  if (first === undefined) return "Read the file and copy the text exactly.";
+  const quoted = lines
+    .slice(first, first + Math.min(wanted.length, MOST_LINES_QUOTED))
+    .map((line, index) => `${first + index + 1}\t${clip(line, 300)}`);
+  return `The nearest text is:\n${quoted.join("\n")}`;
+}
