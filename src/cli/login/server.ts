@@ -40,13 +40,19 @@ export async function askForServer(files: ModelFiles, dialogue: Dialogue): Promi
 }
 
 /** A name is never moved to another address, which would then be sent the first one's key. */
-export function serverFor(name: string | undefined, url: string | undefined, { entries }: ModelFiles): Server {
+export function serverFor(name: string | undefined, url: string | undefined, { entries, stored }: ModelFiles): Server {
   const given = url === undefined ? undefined : toBaseUrl(url);
   const provider = name ?? [...KNOWN_SERVERS].find(([, known]) => known.baseUrl === given)?.[0] ?? DEFAULT_NAME;
   const another = "Give this server another name, as in `brigade login lab --url <url>`";
   if (BUILT_IN.has(provider)) throw new Failure("bad-input", `"${provider}" is a built-in provider. ${another}.`);
   if (!entries.has(provider) && !/^[a-z0-9][\w.-]{0,39}$/i.test(provider)) {
     throw new Failure("bad-input", "A server's name has up to 40 letters, digits, dots and hyphens.");
+  }
+  if (stored.has(provider) && !entries.has(provider)) {
+    throw new Failure(
+      "bad-input",
+      `A key for an earlier "${provider}" is stored. Run \`brigade logout ${provider}\` first.`,
+    );
   }
   const saved = entries.get(provider)?.baseUrl?.replace(/\/+$/, "");
   if (saved && given && toBaseUrl(saved) !== given) {

@@ -93,9 +93,10 @@ export class Catalogue {
 
   #rank(provider: string): number {
     if (provider === "anthropic") return 0;
-    if (isOwnServer(this.#files.entries.get(provider))) return 1;
+    if (!BUILT_IN.has(provider)) return 1;
+    if (isOwnServer(this.#files.entries.get(provider))) return 2;
     const chosen = this.#files.stored.has(provider) || this.#files.entries.has(provider);
-    return BUILT_IN.get(provider)?.ambient && !chosen ? 3 : 2;
+    return BUILT_IN.get(provider)?.ambient && !chosen ? 4 : 3;
   }
 
   /** Parts of models.json that change nothing, which is most often a slip in a name. */
