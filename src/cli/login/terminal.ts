@@ -16,8 +16,8 @@ export function openTerminal(): Dialogue {
     },
     ask: (question) => put(question, text),
     askSecret: (question) => put(question, (options) => password({ ...options, clearOnError: true })),
-    say: log.info,
-    warn: log.warn,
+    say: (text) => log.info(wrapped(text)),
+    warn: (text) => log.warn(wrapped(text)),
     link: (url) => void process.stdout.write(`\n${url}\n\n`),
     finish: outro,
   };
@@ -43,4 +43,10 @@ async function put(question: Question, prompt: Prompt): Promise<string> {
 function answered(answer: string | symbol | undefined): string {
   if (typeof answer === "symbol") throw new Cancelled();
   return answer ?? "";
+}
+
+/** Clack does not wrap its log lines, so the terminal would break them inside words and beside its frame. */
+function wrapped(text: string): string {
+  const width = Math.max(20, (process.stdout.columns || 80) - 4);
+  return text.replace(new RegExp(`(.{1,${width}})(?: |$)`, "g"), "$1\n").trimEnd();
 }

@@ -51,7 +51,7 @@ export async function signInWithOAuth(provider: string, callbacks: OAuthLoginCal
   if (!flow) throw new Failure("bad-input", `${providerName(provider)} has no browser sign-in. Use an API key.`);
   const tokens = await flow.login(callbacks).catch((error: unknown) => {
     if (error instanceof Failure) throw error;
-    const cause = clip(oneLine(messageOf(error)), 300);
+    const cause = clip(oneLine(messageOf(error)), 300).replace(/\.$/, "");
     throw new Failure("sign-in", `The sign-in to ${providerName(provider)} failed: ${cause}. Nothing was saved.`, {
       cause: error,
     });
