@@ -27,6 +27,10 @@ export class Awareness {
     this.#known.set(target.real, { target, seen, edited: edited && { ...edited, lastTold: seen } });
   }
 
+  knows(target: Target): boolean {
+    return this.#known.has(target.real);
+  }
+
   /** Whether the model has seen another version of the file, and not this one. */
   isOutdated(target: Target, text: string): boolean {
     const seen = this.#known.get(target.real)?.seen;

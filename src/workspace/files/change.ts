@@ -6,7 +6,7 @@ import { type Disclosure, locateEdits, type Replacement, relocateEdits } from ".
 import { UTF8 } from "./encoding.ts";
 import { changedLines, leniencyNotes } from "./report.ts";
 import type { TextSnapshot } from "./snapshot.ts";
-import { applySplices, lineAt, replaceAll, type Splice } from "./splice.ts";
+import { applySplices, lineCount, replaceAll, type Splice } from "./splice.ts";
 
 export interface Result {
   text: string;
@@ -38,7 +38,7 @@ export function overwriting(before: string | undefined, content: string, name: s
   const text = asShown(content);
   if (text === before)
     throw new Error(`${name} already holds this text. (Its line ends and encoding are always kept.)`);
-  const lines = plural(text === "" ? 0 : lineAt(text, text.length - 1), "line");
+  const lines = plural(lineCount(text), "line");
   return async (file) => {
     if (file?.text !== before) throw new ChangedError(name);
     const summary = `${file ? "Overwrote" : "Created"} ${name} (${lines}).`;

@@ -1,4 +1,4 @@
-import { clip, listed } from "../../domain/text.ts";
+import { clip, listed, tail } from "../../domain/text.ts";
 import { withLf } from "./document.ts";
 import { findMatches, MOST_MATCHES, nearestLine, type Span } from "./match.ts";
 import { restyle } from "./restyle.ts";
@@ -22,6 +22,7 @@ export interface Disclosure {
 }
 
 const MOST_LINES_QUOTED = 20;
+const MOST_QUOTED_PER_LINE = 300;
 
 /** Finds every edit in the same text, or throws what the model needs in order to mend the call. */
 export function locateEdits(text: string, edits: readonly Replacement[], file: Disclosure): LocatedEdit[] {
@@ -43,13 +44,13 @@ export function relocateEdits(
   located: readonly LocatedEdit[],
   now: string,
 ): readonly Splice[] | undefined {
+  // The added marks make the first and last lines match whole, like any other.
+  const [was, is] = [`\n${before}\0`, `\n${now}\0`];
   const moved: Splice[] = [];
   for (const { start, end, text } of located) {
     const from = start === 0 ? 0 : before.lastIndexOf("\n", start - 1) + 1;
     const lineEnd = before.indexOf("\n", Math.max(start, end - 1));
     const lines = lineEnd === -1 ? `\n${before.slice(from)}\0` : `\n${before.slice(from, lineEnd + 1)}`;
-    // The added marks make the first and last lines match whole, like any other.
-    const [was, is] = [`\n${before}\0`, `\n${now}\0`];
     const at = is.indexOf(lines);
     if (at === -1 || at !== is.lastIndexOf(lines) || was.indexOf(lines) !== was.lastIndexOf(lines)) return undefined;
     if (at + start - from < (moved.at(-1)?.end ?? 0)) return undefined;
@@ -100,6 +101,14 @@ function advice(text: string, oldText: string, { quotable }: Disclosure): string
   if (first === undefined) return "Read the file and copy the text exactly.";
   const quoted = lines
     .slice(first, first + Math.min(wanted.length, MOST_LINES_QUOTED))
-    .map((line, index) => `${first + index + 1}\t${clip(line, 300)}`);
+    .map((line, index) => `${first + index + 1}\t${excerpt(line, wanted[index] ?? "")}`);
   return `The nearest text is:\n${quoted.join("\n")}`;
+}
+
+/** Of a long line, the part around the longest start of `wanted` that it holds. */
+function excerpt(line: string, wanted: string): string {
+  if (line.length <= MOST_QUOTED_PER_LINE) return line;
+  const starts = [64, 32, 16, 8, 4].map((length) => line.indexOf(wanted.trim().slice(0, length)));
+  const from = (starts.find((at) => at !== -1) ?? 0) - 40;
+  return clip(from > 0 ? `…${tail(line, line.length - from)}` : line, MOST_QUOTED_PER_LINE);
 }

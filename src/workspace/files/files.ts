@@ -10,10 +10,11 @@ import { assertWritable, doesNotExist, MOST_BYTES_LOADED, sizeOf, type Target } 
 import { ChangedError } from "./disk-write.ts";
 import { asShown } from "./document.ts";
 import { EditorLink } from "./editor-link.ts";
-import type { Disclosure, Replacement } from "./edits.ts";
-import { savedDifferently } from "./report.ts";
+import type { Replacement } from "./edits.ts";
+import { briefDiff } from "./report.ts";
 import { save, unsavedError } from "./save.ts";
 import { type Snapshot, type TextSnapshot, takeSnapshot } from "./snapshot.ts";
+import { lineCount } from "./splice.ts";
 import { type ViewOptions, view } from "./view.ts";
 
 export interface ChangeOptions {
@@ -63,7 +64,11 @@ export class Files {
   async read(target: Target, options: ViewOptions): Promise<ToolOutcome> {
     const file = await this.#look(target, options.signal);
     const outcome = await view(target, file, options);
-    if (file.kind === "text") this.#awareness.saw(target, file.text);
+    if (file.kind !== "text") return outcome;
+    const { offset = 1, limit = Infinity } = options;
+    const whole = offset === 1 && limit >= lineCount(file.text);
+    // A look at a few lines does not show what has changed in the others.
+    if (whole || !this.#awareness.isOutdated(target, file.text)) this.#awareness.saw(target, file.text);
     return outcome;
   }
 
@@ -78,6 +83,9 @@ export class Files {
   async planWrite(target: Target, content: string, options: ChangeOptions): Promise<PlannedChange> {
     const file = await changeable(target, await this.#look(target, options.signal));
     if (file && this.#awareness.isOutdated(target, file.text)) throw new ChangedError(target.name);
+    if (file?.buffer === "unsaved" && !this.#awareness.knows(target)) {
+      throw new Error(`${target.name} has unsaved text that you have not read. Nothing was changed. Read it first.`);
+    }
     return this.#plan(target, file, overwriting(file?.text, content, target.name), options);
   }
 
@@ -164,9 +172,14 @@ export class Files {
     if (old?.buffer === "unsaved") notes.push("The user's unsaved text was saved with it.");
     if (old?.buffer === "silent") notes.push("The editor did not answer, so the change was made on disk.");
     const now = await this.#readBack(target, text, bytes);
-    const disclosure: Disclosure = { name: target.name, quotable };
-    if (now !== text) notes.push(await savedDifferently(text, now, disclosure));
-    this.#awareness.wrote(target, old?.text, now, !outdated);
+    const diff = now !== text && quotable ? await briefDiff(text, now) : undefined;
+    if (now !== text) {
+      notes.push(
+        `${target.name} changed further as it was saved, probably by the editor's formatter.`,
+        diff ? `It differs from what you wrote like this:\n${diff}` : "Read it before you change it again.",
+      );
+    }
+    this.#awareness.wrote(target, old?.text, now, !outdated && (now === text || diff !== undefined));
     return notes.join("\n");
   }
 

@@ -24,6 +24,10 @@ const LENIENCIES: Leniency[] = [
   { ignoring: "indentation", quotes: true, indentation: true },
 ];
 
+/** The look-behind keeps a long run of spaces from being tried at each of its offsets. */
+const TRAILING_SPACES = /(?<![ \t])[ \t]+(?=\n|$)/g;
+const OUTER_SPACES = new RegExp(`(?<=^|\\n)[ \\t]+|${TRAILING_SPACES.source}`, "g");
+
 /** Enough to name the places in an error. */
 export const MOST_MATCHES = 11;
 
@@ -73,9 +77,7 @@ function reduce(text: string, { quotes, indentation }: Leniency): { text: string
   const cuts: { at: number; removed: number }[] = [];
   let removed = 0;
   const folded = quotes ? text.replace(/[‘’‚‛]/g, "'").replace(/[“”„‟]/g, '"') : text;
-  const reduced = folded.replace(/[ \t]+/g, (spaces, at: number) => {
-    const trailing = (text[at + spaces.length] ?? "\n") === "\n";
-    if (!trailing && !(indentation && (text[at - 1] ?? "\n") === "\n")) return spaces;
+  const reduced = folded.replace(indentation ? OUTER_SPACES : TRAILING_SPACES, (spaces, at: number) => {
     cuts.push({ at: at - removed, removed: removed + spaces.length });
     removed += spaces.length;
     return "";

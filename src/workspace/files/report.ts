@@ -1,5 +1,5 @@
-import { clip, listed } from "../../domain/text.ts";
-import type { Disclosure, LocatedEdit } from "./edits.ts";
+import { listed } from "../../domain/text.ts";
+import type { LocatedEdit } from "./edits.ts";
 import { applySplices, lineAt, narrowed, type Splice } from "./splice.ts";
 
 const MOST_DIFF_CHARACTERS = 6000;
@@ -26,14 +26,10 @@ export function leniencyNotes(edits: readonly LocatedEdit[]): string[] {
   );
 }
 
-/** Tells the model what the file holds, when that is not what was written. */
-export async function savedDifferently(written: string, now: string, file: Disclosure): Promise<string> {
-  const lead = `${file.name} changed further as it was saved, probably by the editor's formatter.`;
+/** A short diff, or undefined where it would be long. */
+export async function briefDiff(before: string, after: string): Promise<string | undefined> {
   const { structuredPatch } = await import("diff");
-  const patch = file.quotable && structuredPatch("", "", written, now, "", "", { context: 1, timeout: 1000 });
-  const hunks = patch ? patch.hunks.flatMap((hunk) => [`@@ line ${hunk.newStart}`, ...hunk.lines]) : [];
-  const diff = hunks.map((line) => clip(line, 500)).join("\n");
-  return diff === "" || diff.length > MOST_DIFF_CHARACTERS
-    ? `${lead} Read it before you edit it again.`
-    : `${lead} It now differs from what you wrote like this:\n${diff}`;
+  const patch = structuredPatch("", "", before, after, "", "", { context: 1, timeout: 1000 });
+  const diff = patch?.hunks.flatMap((hunk) => [`@@ line ${hunk.newStart}`, ...hunk.lines]).join("\n");
+  return diff && diff.length <= MOST_DIFF_CHARACTERS ? diff : undefined;
 }

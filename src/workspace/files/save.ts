@@ -1,11 +1,10 @@
-import { isUtf8 } from "node:buffer";
 import { chmod, lstat } from "node:fs/promises";
 import { noteAgreement, noteVersion } from "./buffer-history.ts";
 import { readDisk, type Target } from "./disk.ts";
 import { assertUnchanged, type OldFile, writeDisk } from "./disk-write.ts";
-import { type Document, decodeDocument, hasUniformEnds, spliceBytes } from "./document.ts";
+import { asShown, type Document, decodeDocument, hasUniformEnds, spliceBytes } from "./document.ts";
 import type { EditorLink } from "./editor-link.ts";
-import { startsWith, UTF8 } from "./encoding.ts";
+import { type Encoding, startsWith, UTF8 } from "./encoding.ts";
 import type { TextSnapshot } from "./snapshot.ts";
 import { replaceAll } from "./splice.ts";
 
@@ -63,17 +62,22 @@ async function repair(job: Save, saved: SavedFile | undefined): Promise<void> {
 
 async function editorKeepsBytes(job: Save, editor: EditorLink, signal: AbortSignal): Promise<boolean> {
   const { target, old, text, bytes } = job;
+  const plain = old ? isPlain(old) : (await hasNoBuffer(target, editor, signal)) && bytes.equals(UTF8.encode(text));
   // By default a save strips trailing spaces and leaves exactly one final newline.
-  if (/[ \t]\n/.test(text) || !text.endsWith("\n") || text.endsWith("\n\n")) return false;
-  if ((await lstat(target.path).catch(() => undefined))?.isSymbolicLink()) return false;
-  if (old) {
-    const { buffer, document, stats } = old;
-    return buffer === "saved" && stats.nlink === 1 && document.encoding.name === UTF8.name && hasUniformEnds(document);
-  }
-  if (!bytes.equals(UTF8.encode(text))) return false;
-  // A buffer may hold text for a file that is not on the disk.
-  const reply = await editor.read(target.path, signal);
-  return reply.status === "refused" || (reply.status === "ok" && reply.value === "");
+  const tidy = !/[ \t]\n/.test(text) && text.endsWith("\n") && !text.endsWith("\n\n");
+  return plain && tidy && !(await lstat(target.path).catch(() => undefined))?.isSymbolicLink();
+}
+
+function isPlain({ buffer, document, stats }: TextSnapshot): boolean {
+  return buffer === "saved" && stats.nlink === 1 && document.encoding.name === UTF8.name && hasUniformEnds(document);
+}
+
+/** Text for a file that is not on the disk is a draft or a leftover. It is not replaced, and it does not win. */
+async function hasNoBuffer({ path }: Target, editor: EditorLink, signal: AbortSignal): Promise<boolean> {
+  const reply = await editor.read(path, signal);
+  if (reply.status !== "ok") return reply.status === "refused";
+  if (reply.value !== "") noteVersion(path, asShown(reply.value));
+  return reply.value === "";
 }
 
 interface SavedFile extends OldFile {
@@ -89,15 +93,20 @@ async function readSaved(target: Target): Promise<SavedFile | undefined> {
 
 /** What the file should hold after the editor's save: a formatter's text stays, in the file's own conventions. */
 async function mended({ target, old, text, bytes }: Save, saved: SavedFile): Promise<Buffer> {
-  if (!saved.document || saved.bytes.equals(bytes)) return bytes;
-  const own = old?.document.encoding;
-  const keptEncoding = own && !own.name.startsWith("UTF-") && !isUtf8(saved.bytes);
-  const now = keptEncoding ? decodeDocument(saved.bytes, own).text : saved.document.text;
-  const cutShort = startsWith(bytes, saved.bytes) || text.startsWith(now);
-  if (now === text || cutShort || (now.includes("\ufffd") && !text.includes("\ufffd"))) return bytes;
-  if (!own) return saved.bytes;
+  if (saved.bytes.equals(bytes)) return bytes;
+  const own = old?.document.encoding ?? UTF8;
+  const now = savedText(saved, own);
+  if (now === undefined || text.startsWith(now) || startsWith(bytes, saved.bytes)) return bytes;
+  if (now.includes("\ufffd") && !text.includes("\ufffd")) return bytes;
+  if (!old) return saved.bytes;
   const intended = decodeDocument(bytes, own);
   return spliceBytes(intended, replaceAll(intended.text, now), target.name).catch(() => saved.bytes);
+}
+
+/** Undefined unless the editor saved UTF-8 or the file's own encoding: any other reading would be a guess. */
+function savedText({ bytes, document }: SavedFile, own: Encoding): string | undefined {
+  if (document?.encoding.name === UTF8.name || document?.encoding.name === own.name) return document.text;
+  return document && !own.name.startsWith("UTF-") ? decodeDocument(bytes, own).text : undefined;
 }
 
 export function unsavedError({ name }: Target, problem: string): Error {

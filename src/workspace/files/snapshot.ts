@@ -31,7 +31,7 @@ export async function takeSnapshot(target: Target, editor: EditorLink, signal: A
     if (reply.status !== "absent") noteVersion(target.path, text);
     if (reply.status !== "ok") return { ...disk, text, buffer: reply.status === "silent" ? "silent" : "unknown" };
     const state = judgeBuffer(target.path, disk.document, reply.value);
-    const age = Math.abs(Date.now() - disk.stats.mtimeMs);
+    const age = Math.abs(Date.now() - disk.stats.ctimeMs);
     if (state.is === "saved" || state.is === "stale" || age >= CATCH_UP_MS || waited >= CATCH_UP_MS) {
       return { ...disk, text: "text" in state ? state.text : text, buffer: state.is };
     }

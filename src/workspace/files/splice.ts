@@ -28,6 +28,10 @@ export function lineAt(text: string, offset: number): number {
   return line;
 }
 
+export function lineCount(text: string): number {
+  return text === "" ? 0 : lineAt(text, text.length - 1);
+}
+
 /** How many items two sequences share at the start, and how many more at the end. */
 export function sharedEnds(a: ArrayLike<string>, b: ArrayLike<string>): { prefix: number; suffix: number } {
   const most = Math.min(a.length, b.length);

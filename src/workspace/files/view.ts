@@ -4,7 +4,7 @@ import { detectEncoding, UTF8 } from "./encoding.ts";
 import { sniffImage } from "./image.ts";
 import { page, type Range, streamText } from "./page.ts";
 import type { Snapshot, TextSnapshot } from "./snapshot.ts";
-import { lineAt } from "./splice.ts";
+import { lineCount } from "./splice.ts";
 
 export interface ViewOptions extends Range {
   seesImages: boolean;
@@ -29,7 +29,7 @@ export async function view(target: Target, file: Snapshot, options: ViewOptions)
   if (file.kind === "binary") return viewBinary(target, file.bytes, file.stats.size, options);
   if (file.kind === "text") {
     const { name } = file.document.encoding;
-    const lines = await page([file.text], options, lineAt(file.text, file.text.length - 1));
+    const lines = await page([file.text], options, lineCount(file.text));
     return withNotes(lines, [BUFFER_NOTES[file.buffer], name === UTF8.name ? undefined : `Read as ${name}.`]);
   }
   const encoding = await detectEncoding(wholeCharacters(file.start));

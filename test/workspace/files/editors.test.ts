@@ -13,6 +13,7 @@ describe.for([
   ["drops the final newline", async (path: string) => (await fromDisk(path)).replace(/\r?\n$/, ""), toDisk],
   ["reads and writes everything as UTF-8", fromDisk, toDisk],
   ["reads everything as empty", async () => "", toDisk],
+  ["saves everything as Latin-1", fromDisk, async (path: string, text: string) => writeFileSync(path, text, "latin1")],
   ["refuses to read", refuse, toDisk],
   ["refuses to write", fromDisk, refuse],
   ["says that it wrote, and did not", fromDisk, async () => {}],
@@ -72,6 +73,14 @@ describe("unsaved text", () => {
     zed.type(project.path("f"), "draft\n");
     await project.overwrite("f", "new\n");
     expect([zed.text(project.path("f")), project.read("f")]).toEqual(["draft\n", "new\n"]);
+    expect(await project.shown("f")).toBe("1\tnew");
+  });
+
+  test("is not overwritten unread", async ({ project }) => {
+    project.attachZed().type(project.write("f", "a\n"), "typed\n");
+    await expect(project.planWrite("f", "new\n")).rejects.toThrow("unsaved text that you have not read");
+    await project.view("f");
+    expect((await project.planWrite("f", "new\n")).action.before).toBe("typed\n");
   });
 
   test("is listed for touched files only", async ({ project }) => {
@@ -97,7 +106,7 @@ describe("unsaved text", () => {
 test("an editor that is a moment behind a file never read before is waited for", async ({ project }) => {
   const served = ["before the command\n"];
   project.editor = { read: async (path) => served.shift() ?? fromDisk(path) };
-  vi.useFakeTimers({ toFake: ["Date"], now: statSync(project.write("f", "after\n")).mtimeMs });
+  vi.useFakeTimers({ toFake: ["Date"], now: statSync(project.write("f", "after\n")).ctimeMs });
   expect(await project.shown("f").finally(vi.useRealTimers)).toBe("1\tafter");
 });
 
@@ -176,11 +185,12 @@ describe("other writers", () => {
     expect(project.read("f")).toBe("theirs\n");
   });
 
-  test("an edit does not make an outdated copy fit to write back", async ({ project }) => {
+  test("neither an edit nor a glance makes an outdated copy fit to write back", async ({ project }) => {
     project.write("f", "a\n");
     project.files.noteSeen(project.path("f"), "a\r\n");
     project.write("f", "a\ntheirs\n");
     expect(await project.edit("f", ["a", "b"])).toContain("changes made since you last read it");
+    await project.view("f", { limit: 1 });
     await expect(project.planWrite("f", "c\n")).rejects.toThrow("changed since you read it");
     await project.view("f");
     expect(await project.overwrite("f", "c\ntheirs\n")).toBe("Overwrote f (2 lines).");

@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { locateEdits, relocateEdits } from "../../../src/workspace/files/edits.ts";
+import { findMatches } from "../../../src/workspace/files/match.ts";
+import { restyle } from "../../../src/workspace/files/restyle.ts";
 import { applySplices } from "../../../src/workspace/files/splice.ts";
 
 function locate(text: string, pairs: string[][], quotable = true) {
@@ -87,6 +89,27 @@ describe("matching", () => {
   });
 });
 
+test("however oldText matches, only its own change is made", () => {
+  const text = (maxLength: number) =>
+    fc.string({ unit: fc.constantFrom("a", "b", " ", "\t", "\n", "’", "'"), maxLength });
+  const ink = (from: string) => from.replace(/[ \t]/g, "").replaceAll("’", "'");
+  let loose = 0;
+  fc.assert(
+    fc.property(text(12), text(5), text(5), (file, oldText, newText) => {
+      const { spans, ignoring } = findMatches(file, oldText || "a");
+      const [span] = spans;
+      if (!span || spans.length > 1 || !ignoring) return;
+      loose++;
+      const actual = file.slice(span.start, span.end);
+      expect(ink(actual)).toBe(ink(oldText));
+      expect(restyle(actual, oldText, oldText)).toBe(actual);
+      expect(ink(restyle(actual, oldText, newText) ?? newText)).toBe(ink(newText));
+    }),
+    { seed: 5, numRuns: 30_000 },
+  );
+  expect(loose).toBeGreaterThan(500);
+});
+
 describe("refusals", () => {
   test.for([
     ["x\na\ny\na\n", "a", "matches a.ts at lines 2 and 4"],
@@ -102,6 +125,15 @@ describe("refusals", () => {
     ["😀\n", "\ud83d", "half of a character"],
   ])("%j does not take %j", ([text = "", oldText = "", message]) => {
     expect(() => edited(text, [oldText, "z"])).toThrow(message);
+  });
+
+  test("in a long line, the nearest part is quoted", () => {
+    const line = `${"x;".repeat(5000)}const port=80;${"y;".repeat(5000)}`;
+    expect(() => edited(line, ["const port=81", ""])).toThrow(/\n1\t….{40}const port=80;.{1,300}$/);
+  });
+
+  test("a miss in millions of spaces is answered", () => {
+    expect(() => edited(`a${" ".repeat(5_000_000)}b`, ["c \nd", ""])).toThrow("is not in a.ts");
   });
 
   test("overlapping edits are named", () => {
