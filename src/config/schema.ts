@@ -5,7 +5,7 @@ function section<P extends TProperties>(properties: P, description: string) {
   return Type.Partial(Type.Object(properties) as TObject<P>, { additionalProperties: false, description });
 }
 
-function oneOf<V extends string>(values: readonly V[], description: string): TUnion<TLiteral<V>[]> {
+function oneOf<const V extends string>(values: readonly V[], description: string): TUnion<TLiteral<V>[]> {
   return Type.Union(
     values.map((value) => Type.Literal(value)),
     { description },
@@ -22,6 +22,20 @@ export const SettingsSchema = section(
     model: Type.String({ description: "The model of a new thread, as provider/id" }),
     mode: oneOf(MODE_IDS, "The mode of a new thread"),
     thinking: oneOf(["off", "minimal", "low", "medium", "high", "xhigh"], "The thinking level of a new thread"),
+    fallbackModels: strings("Models to try, in order, when the thread's own keeps failing"),
+    retry: section(
+      {
+        attempts: Type.Integer({ minimum: 1, maximum: 20, description: "Tries for one request, the first included" }),
+        firstWaitSeconds: Type.Number({ minimum: 0, description: "The first wait; each next one is twice as long" }),
+        maxWaitSeconds: Type.Number({ minimum: 0, maximum: 3600, description: "The longest wait between tries" }),
+        stallSeconds: Type.Number({
+          exclusiveMinimum: 0,
+          maximum: 3600,
+          description: "Silence that counts as a stall",
+        }),
+      },
+      "How failed model requests are tried again",
+    ),
     permissions: section(
       {
         allow: strings("Rules for what runs without a question"),

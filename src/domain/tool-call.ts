@@ -8,6 +8,8 @@ export interface ToolCallRef {
   kind: ToolKind;
   /** A verb for the tile until the action is known, such as "Edit". */
   label: string;
+  /** What follows the verb: the call's main argument, as far as it has arrived. */
+  subject?: string;
 }
 
 export interface CommandExit {
@@ -18,6 +20,8 @@ export interface CommandExit {
 export interface ToolOutcome {
   /** What the model is told. Tools keep it bounded. */
   text: string;
+  /** More for the model, which the tile does not show. */
+  aside?: string;
   images?: ImageContent[];
   failed?: boolean;
   exit?: CommandExit;

@@ -1,0 +1,9 @@
+/** One request to a provider, as it counts in usage. What the provider did not report, or has no known price, is absent. */
+export interface ModelCall {
+  purpose: "turn" | "sub-agent" | "compaction" | "side-question" | "memory" | "embeddings";
+  model: string;
+  startedAt: number;
+  durationMs: number;
+  tokens?: { input: number; output: number; cacheRead: number; cacheWrite: number };
+  costUsd?: number;
+}

@@ -1,0 +1,19 @@
+import type { ImageContent, TextContent } from "@mariozechner/pi-ai";
+
+/** A piece of what the user sent. */
+export type PromptPart = TextContent | ImageContent | Mention;
+
+/** A file, folder, selection or page that the user pointed at. `text` is there when the editor embedded it. */
+export interface Mention {
+  type: "mention";
+  uri: string;
+  name: string;
+  path?: string;
+  lines?: { first: number; last: number };
+  text?: string;
+}
+
+/** Only the words that the user typed: no attached file or image. */
+export function typedText(parts: readonly PromptPart[]): string {
+  return parts.map((part) => (part.type === "text" ? part.text : part.type === "mention" ? part.name : "")).join("");
+}
