@@ -1,0 +1,106 @@
+import {
+  type AssistantMessage,
+  type AssistantMessageEvent,
+  type Context,
+  type ModelThinkingLevel,
+  setBedrockProviderModule,
+  streamSimple,
+} from "@mariozechner/pi-ai";
+import type { Home } from "../../config/home.ts";
+import { untilAborted } from "../../domain/async.ts";
+import type { AnyModel } from "../models/catalogue.ts";
+import { authorize } from "../models/credentials.ts";
+import { markPreviousRequestEnd } from "./cache-marks.ts";
+import { Exchange } from "./exchange.ts";
+import { diagnose, type ProviderFailure } from "./provider-failure.ts";
+
+export interface ModelRequest {
+  model: AnyModel;
+  thinking: ModelThinkingLevel;
+  context: Context;
+  maxTokens?: number;
+}
+
+export interface AttemptOptions {
+  home: Home;
+  cacheKey: string;
+  stallMs: number;
+  signal: AbortSignal;
+  onEvent(event: AssistantMessageEvent): void;
+}
+
+export interface Reply {
+  /** After a failure or a cancel, as much as had arrived. */
+  message: AssistantMessage;
+  refused?: boolean;
+  failure?: ProviderFailure;
+}
+
+/** One request, with no retry. On a cancel it returns at once, without waiting for Pi to wind down. */
+export async function attempt(request: ModelRequest, options: AttemptOptions): Promise<Reply> {
+  const { model, apiKey, headers } = await untilAborted(authorize(request.model, options.home), options.signal);
+  if (model.api === "bedrock-converse-stream") await loadBedrock();
+
+  const exchange = new Exchange(model.api, options.stallMs, options.signal);
+  let latest = emptyMessage(model);
+  const consume = async (): Promise<void> => {
+    const events = streamSimple(model, request.context, {
+      apiKey,
+      headers,
+      signal: exchange.signal,
+      reasoning: request.thinking === "off" ? undefined : request.thinking,
+      maxTokens: request.maxTokens,
+      sessionId: options.cacheKey,
+      transport: "sse",
+      // The providers' SDKs would retry unseen, in waits that ignore a cancel.
+      maxRetries: 0,
+      onPayload: model.api === "anthropic-messages" ? markPreviousRequestEnd : undefined,
+    });
+    for await (const event of events) {
+      if (exchange.signal.aborted) return;
+      exchange.heardFromProvider();
+      latest = event.type === "done" ? event.message : event.type === "error" ? event.error : event.partial;
+      options.onEvent(event);
+    }
+  };
+
+  try {
+    await untilAborted(exchange.watch(consume), exchange.signal);
+  } catch (error) {
+    if (!exchange.signal.aborted) throw error;
+  } finally {
+    exchange.end();
+  }
+
+  const message = snapshot(latest);
+  if (options.signal.aborted) return { message: { ...message, stopReason: "aborted" } };
+  if (exchange.events?.refused) return { message: { ...message, stopReason: "error" }, refused: true };
+  const failure = diagnose(model, message, exchange);
+  return failure
+    ? { message: { ...message, stopReason: "error", errorMessage: failure.message }, failure }
+    : { message };
+}
+
+/** Pi goes on changing the message of an aborted stream. */
+function snapshot(message: AssistantMessage): AssistantMessage {
+  return { ...message, content: message.content.map((block) => ({ ...block })) };
+}
+
+/** Pi imports this provider by a name that bundlers cannot see. */
+async function loadBedrock(): Promise<void> {
+  setBedrockProviderModule((await import("@mariozechner/pi-ai/bedrock-provider")).bedrockProviderModule);
+}
+
+export function emptyMessage(model: AnyModel): AssistantMessage {
+  const none = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  return {
+    role: "assistant",
+    content: [],
+    api: model.api,
+    provider: model.provider,
+    model: model.id,
+    usage: { ...none, totalTokens: 0, cost: { ...none, total: 0 } },
+    stopReason: "error",
+    timestamp: Date.now(),
+  };
+}

@@ -1,0 +1,24 @@
+import type { Action } from "../domain/action.ts";
+import type { CommandExit, ToolCallRef, ToolOutcome } from "../domain/tool-call.ts";
+
+/** The loop's port to the tools and the gate in front of them. */
+export interface ToolRunner {
+  /** Keeps the provider's id unless the thread has used it. The name may be of no tool at all. */
+  identify(name: string, providerId: string): ToolCallRef;
+  subjectOf(name: string, partialArgs: Record<string, unknown>): string | undefined;
+  /** Never rejects, and settles as soon as the signal aborts. */
+  run(call: ToolCallRef, args: Record<string, unknown>, signal: AbortSignal): Promise<ToolResult>;
+}
+
+export interface ToolResult {
+  outcome: ToolOutcome;
+  action?: Action;
+  /** The user wants a word before anything else runs. */
+  stop?: boolean;
+}
+
+/** Stored with a result, to draw its tile again. */
+export interface ToolResultDetails {
+  call: ToolCallRef;
+  exit?: CommandExit;
+}
