@@ -1,0 +1,18 @@
+import { escapeMarkdown, inlineCode } from "../domain/markdown.ts";
+import type { Kit } from "../session/kit.ts";
+import type { Command } from "./command.ts";
+
+export function help(commandsOf: (kit: Kit) => Promise<Command[]>): Command {
+  return {
+    name: "help",
+    description: "List the commands",
+    immediate: true,
+    async run({ kit }) {
+      const lines = (await commandsOf(kit)).map(
+        ({ name, hint, description }) =>
+          `- ${inlineCode(hint ? `/${name} ${hint}` : `/${name}`)}: ${escapeMarkdown(description)}`,
+      );
+      return lines.join("\n");
+    },
+  };
+}

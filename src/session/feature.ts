@@ -1,0 +1,38 @@
+import type { Action } from "../domain/action.ts";
+import type { ToolCallRef, ToolOutcome } from "../domain/tool-call.ts";
+import type { Tool, ToolContext } from "../tools/tool.ts";
+
+type Awaitable<T> = T | Promise<T>;
+
+export interface TurnStart {
+  /** Only the words that the user typed. */
+  typed: string;
+  signal: AbortSignal;
+}
+
+export interface ToolStep {
+  call: ToolCallRef;
+  args: Record<string, unknown>;
+  action: Action;
+  context: ToolContext;
+}
+
+/**
+ * How a part joins a thread. The turn knows this interface and no part by name.
+ * A "note" is text for the model. It travels in a `<context>` block and stays in the history as sent.
+ */
+export interface Feature {
+  /** Asked before each request. A change in the list costs the provider's cache. */
+  tools?(): Tool[];
+  /** Asked once, when the thread's first turn freezes the system prompt. */
+  promptSection?(): Awaitable<string | undefined>;
+  /** Notes to go with the user's message. A throw ends the turn before anything is stored. */
+  beforeTurn?(turn: TurnStart): Awaitable<string[]>;
+  /** Notes for the model's next step within a turn. */
+  news?(): string[];
+  /** May add to what the model is told. Called for sub-agents' calls too. */
+  afterTool?(step: ToolStep, outcome: ToolOutcome): Awaitable<ToolOutcome>;
+  /** Earlier notes may be gone from the history, which was compacted or rewound. */
+  historyReplaced?(): void;
+  close?(): Awaitable<void>;
+}

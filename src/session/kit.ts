@@ -1,0 +1,129 @@
+import type { Context } from "@mariozechner/pi-ai";
+import type { StopReason } from "../domain/events.ts";
+import { ModelCaller } from "../engine/model-caller.ts";
+import type { AnyModel } from "../engine/models/catalogue.ts";
+import { contextTokens } from "../engine/tokens.ts";
+import { Gate } from "../policy/gate.ts";
+import { checkRules } from "../policy/rules.ts";
+import { type PromptSources, readLayers } from "../prompt/layers.ts";
+import { BUILT_IN_TOOLS } from "../tools/built-in.ts";
+import type { Tool, ToolContext } from "../tools/tool.ts";
+import { Files } from "../workspace/files/files.ts";
+import { Shell } from "../workspace/shell/shell.ts";
+import { CallIds } from "./call-ids.ts";
+import type { Feature } from "./feature.ts";
+import { ProjectRules } from "./features/project-rules.ts";
+import { Situation } from "./features/situation.ts";
+import { GatedTools } from "./gated-tools.ts";
+import { notesIn, type Omission } from "./store/entries.ts";
+import { historyOf } from "./store/history.ts";
+import type { Thread } from "./thread.ts";
+import { Turn, type TurnInput } from "./turn.ts";
+import { spendingOf } from "./usage.ts";
+
+const AWS_SECRETS = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
+
+/** The working parts of one thread, wired together. Loaded after the session is ready, while the user types. */
+export class Kit {
+  readonly thread: Thread;
+  readonly files: Files;
+  readonly shell: Shell;
+  readonly gate: Gate;
+  readonly models: ModelCaller;
+  readonly features: readonly Feature[];
+  readonly runner: GatedTools;
+  readonly #promptSources: PromptSources;
+
+  constructor(thread: Thread) {
+    const { home, workspace, audience, journal } = thread;
+    const outputFolder = home.path("output", `${thread.id}-${process.pid}`);
+    this.thread = thread;
+    this.files = new Files(workspace, () => audience.editor);
+    this.shell = new Shell({ workspace, outputFolder, hiddenVariables: () => this.#keyVariables() });
+    this.gate = new Gate({
+      workspace,
+      home,
+      permissions: () => thread.settings.permissions,
+      mode: () => thread.choices.mode,
+      posixShell: this.shell.posix,
+    });
+    this.gate.allowReading(outputFolder);
+    this.models = new ModelCaller({
+      home,
+      cacheKey: thread.id,
+      retry: () => thread.settings.retry,
+      fallbacks: () => this.#fallbackModels(),
+      beforeRequest: async () => {},
+      afterRequest: (call) => journal.started && journal.note("call", call),
+    });
+    this.#promptSources = { home, root: workspace.root, readAccess: (path) => this.gate.readAccess(path) };
+    this.features = [new Situation(thread, this.files, this.shell), new ProjectRules(thread, this.#promptSources)];
+    this.runner = new GatedTools({
+      tools: () => this.tools(),
+      gate: this.gate,
+      features: this.features,
+      context: (signal, output) => this.toolContext(signal, output),
+      claimCallId: new CallIds(journal.entries).claim,
+      approve: (request, signal) => audience.approve(request, signal),
+      emit: thread.emit,
+    });
+  }
+
+  takeTurn(input: TurnInput, signal: AbortSignal): Promise<StopReason> {
+    for (const problem of checkRules(this.thread.settings.permissions)) this.thread.warnOnce(problem);
+    return new Turn(this, signal).run(input);
+  }
+
+  tools(): Tool[] {
+    return [...BUILT_IN_TOOLS, ...this.features.flatMap((feature) => feature.tools?.() ?? [])];
+  }
+
+  toolContext(signal: AbortSignal, output: (chunk: string) => void = () => {}): ToolContext {
+    const { workspace, choices } = this.thread;
+    const { readAccess } = this.#promptSources;
+    const seesImages = choices.model.input.includes("image");
+    return { workspace, files: this.files, shell: this.shell, signal, seesImages, readAccess, output };
+  }
+
+  async buildSystemPrompt(): Promise<string> {
+    const sections = await Promise.all(this.features.map((feature) => feature.promptSection?.()));
+    return [...readLayers(this.#promptSources), ...sections].filter(Boolean).join("\n\n");
+  }
+
+  /** What the next request would hold, and about how many tokens that is. */
+  context(trial?: Omission): Context & { tokens: number } {
+    const { journal } = this.thread;
+    const { items, countedFrom } = historyOf(journal.branch, trial);
+    const context: Context = {
+      systemPrompt: notesIn(journal.entries, "prefix")[0]?.text,
+      tools: this.tools().map(({ name, description, parameters }) => ({ name, description, parameters })),
+      messages: items.map(({ message }) => message),
+    };
+    return { ...context, tokens: contextTokens(context, countedFrom) };
+  }
+
+  reportUsage(): void {
+    const { journal, choices, emit } = this.thread;
+    const { costUsd } = spendingOf(notesIn(journal.entries, "call"));
+    emit({ type: "usage", used: this.context().tokens, size: choices.model.contextWindow, costUsd });
+  }
+
+  async close(): Promise<void> {
+    this.shell.close();
+    await Promise.allSettled(this.features.map((feature) => feature.close?.()));
+  }
+
+  /** AWS keys are a provider's only while Bedrock is the provider. Otherwise they belong to the user's own commands. */
+  #keyVariables(): string[] {
+    const { catalogue, choices } = this.thread;
+    return [...catalogue.keyVariables, ...(choices.model.provider === "amazon-bedrock" ? AWS_SECRETS : [])];
+  }
+
+  #fallbackModels(): AnyModel[] {
+    return (this.thread.settings.fallbackModels ?? []).flatMap((reference) => {
+      const model = this.thread.catalogue.find(reference);
+      if (!model) this.thread.warnOnce(`The fallback model ${reference} is unknown or has no credentials.`);
+      return model ?? [];
+    });
+  }
+}

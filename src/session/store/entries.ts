@@ -1,0 +1,75 @@
+import type { Message } from "@mariozechner/pi-ai";
+import type { SessionHeader } from "@mariozechner/pi-coding-agent";
+import type { ThreadEvent } from "../../domain/events.ts";
+import type { Mode } from "../../domain/mode.ts";
+import type { ModelCall } from "../../domain/model-call.ts";
+import type { PromptPart } from "../../domain/prompt.ts";
+
+/** Pi's session format, which the file follows. */
+export const PI_FORMAT = 3;
+/** The version of what Brigade adds: the header's extra fields, `shown`, and the `brigade.*` entries. */
+export const BRIGADE_FORMAT = 1;
+
+export interface Header extends SessionHeader {
+  brigade?: number;
+  title?: string;
+  additionalDirectories?: string[];
+}
+
+/** What Brigade stores in Pi's `custom` entries, as `brigade.<key>`. */
+export interface Notes {
+  /** The system prompt, frozen when the thread began. */
+  prefix: { text: string };
+  mode: { mode: Mode };
+  /** Something that the user was shown and that no message holds. */
+  event: ThreadEvent;
+  call: ModelCall;
+  /** Parts of messages that a provider would not accept. They stay in the file, and out of requests. */
+  omit: Omission;
+}
+
+export interface Omission {
+  ids: string[];
+  what: "images" | "content";
+}
+
+export type MessageBody = {
+  type: "message";
+  message: Message;
+  /** For a user message: what the user sent, without what Brigade added. Absent when all of it is Brigade's. */
+  shown?: PromptPart[];
+};
+
+export type EntryBody =
+  | MessageBody
+  | { type: "model_change"; provider: string; modelId: string }
+  | { type: "thinking_level_change"; thinkingLevel: string }
+  | { type: "compaction"; summary: string; firstKeptEntryId: string; tokensBefore: number }
+  | { type: "custom"; customType: string; data: unknown };
+
+export type Entry = EntryBody & { id: string; parentId: string | null; timestamp: string };
+
+export function noteBody<K extends keyof Notes>(key: K, data: Notes[K]): EntryBody {
+  return { type: "custom", customType: `brigade.${key}`, data };
+}
+
+export function noteIn<K extends keyof Notes>(entry: Entry, key: K): Notes[K] | undefined {
+  return entry.type === "custom" && entry.customType === `brigade.${key}` ? (entry.data as Notes[K]) : undefined;
+}
+
+export function notesIn<K extends keyof Notes>(entries: readonly Entry[], key: K): Notes[K][] {
+  return entries.flatMap((entry) => noteIn(entry, key) ?? []);
+}
+
+/** `undefined` for a torn or damaged line. */
+export function parseLine(line: string): Entry | Header | undefined {
+  try {
+    const value = JSON.parse(line.trim());
+    if (typeof value?.type !== "string" || typeof value.id !== "string") return undefined;
+    const content = value.message?.content;
+    const usable = value.type !== "message" || Array.isArray(content) || typeof content === "string";
+    return usable ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,142 @@
+import { log } from "../audit/log.ts";
+import type { Home } from "../config/home.ts";
+import type { Settings } from "../config/schema.ts";
+import { loadSettings } from "../config/settings.ts";
+import { type ChoicesView, notice, type ThreadEvent } from "../domain/events.ts";
+import { escapeMarkdown } from "../domain/markdown.ts";
+import { type Catalogue, loadCatalogue, referenceOf } from "../engine/models/catalogue.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { Audience } from "./audience.ts";
+import { type Choices, choose, defaultChoices, storedChoices, unstoredChoices, viewOf } from "./choices.ts";
+import { Jobs } from "./jobs.ts";
+import type { Kit } from "./kit.ts";
+import type { Journal } from "./store/journal.ts";
+import { keptForReplay } from "./store/kept-events.ts";
+
+export interface ThreadPlace {
+  id: string;
+  home: Home;
+  workspace: Workspace;
+  journal: Journal;
+}
+
+interface Configuration {
+  settings: Settings;
+  catalogue: Catalogue;
+  warnings: string[];
+}
+
+/** One conversation. This much is on the way to a ready session, so all that does the work is in its `Kit`. */
+export class Thread {
+  readonly id: string;
+  readonly home: Home;
+  readonly workspace: Workspace;
+  readonly journal: Journal;
+  readonly audience = new Audience();
+  readonly jobs = new Jobs();
+  #configuration: Configuration;
+  #choices: Choices;
+  #kit: Promise<Kit> | undefined;
+  readonly #warnings = new Map<string, "waiting" | "told">();
+
+  static async open(place: ThreadPlace): Promise<Thread> {
+    return new Thread(place, await readConfiguration(place));
+  }
+
+  private constructor(place: ThreadPlace, configuration: Configuration) {
+    this.id = place.id;
+    this.home = place.home;
+    this.workspace = place.workspace;
+    this.journal = place.journal;
+    this.#configuration = configuration;
+
+    const stored = storedChoices(place.journal.entries);
+    const model = stored.model ? configuration.catalogue.find(stored.model) : undefined;
+    const defaults = defaultChoices(configuration.settings, configuration.catalogue, model);
+    this.#choices = { ...defaults, mode: stored.mode ?? defaults.mode, thinking: stored.thinking ?? defaults.thinking };
+    if (stored.model && !model) {
+      this.warnOnce(
+        `${stored.model} is no longer available, so this thread goes on with ${referenceOf(defaults.model)}.`,
+      );
+    }
+  }
+
+  get settings(): Settings {
+    return this.#configuration.settings;
+  }
+
+  get catalogue(): Catalogue {
+    return this.#configuration.catalogue;
+  }
+
+  get choices(): Choices {
+    return this.#choices;
+  }
+
+  get view(): ChoicesView {
+    return viewOf(this.#choices, this.catalogue);
+  }
+
+  kit(): Promise<Kit> {
+    this.#kit ??= import("./kit.ts").then(({ Kit }) => new Kit(this));
+    return this.#kit;
+  }
+
+  /** Tells the clients, and keeps what a replay needs. */
+  readonly emit = (event: ThreadEvent): void => {
+    this.audience.emit(event);
+    const kept = this.journal.started ? keptForReplay(event) : undefined;
+    try {
+      if (kept) this.journal.note("event", kept);
+    } catch (error) {
+      // The next message meets the same fault, and ends the turn with it.
+      log("warn", "an event was not stored", { error });
+    }
+  };
+
+  /** Held for a turn, since some editors show nothing that arrives outside one. Takes plain text. */
+  warnOnce(text: string): void {
+    if (!this.#warnings.has(text)) this.#warnings.set(text, "waiting");
+  }
+
+  tellWarnings(): void {
+    for (const [text, state] of this.#warnings) {
+      if (state === "waiting") this.emit(notice("warning", escapeMarkdown(text)));
+      this.#warnings.set(text, "told");
+    }
+  }
+
+  async choose(option: string, value: string): Promise<void> {
+    if (option === "model") await this.refresh();
+    const before = this.#choices;
+    this.#choices = choose(before, this.catalogue, option, value);
+    this.emit({ type: "choices", choices: this.view, modeChanged: before.mode !== this.#choices.mode });
+    if (this.journal.started) this.storeChoices();
+  }
+
+  storeChoices(): void {
+    for (const body of unstoredChoices(this.#choices, storedChoices(this.journal.entries))) this.journal.append(body);
+  }
+
+  /** Takes up changed settings and new credentials. */
+  async refresh(): Promise<void> {
+    const offered = this.catalogue.available.length;
+    this.#configuration = await readConfiguration(this);
+    for (const warning of this.#configuration.warnings) this.warnOnce(warning);
+    const { model } = this.#choices;
+    this.#choices = { ...this.#choices, model: this.catalogue.find(referenceOf(model)) ?? model };
+    if (this.catalogue.available.length !== offered)
+      this.emit({ type: "choices", choices: this.view, modeChanged: false });
+  }
+
+  async close(): Promise<void> {
+    await this.jobs.cancelAll();
+    await (await this.#kit)?.close();
+  }
+}
+
+async function readConfiguration({ home, workspace }: ThreadPlace): Promise<Configuration> {
+  const { settings, warnings } = await loadSettings(home, workspace.root);
+  const catalogue = await loadCatalogue(home);
+  return { settings, catalogue, warnings: [...warnings, ...catalogue.warnings] };
+}
