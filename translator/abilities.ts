@@ -1,0 +1,23 @@
+import type { ClientCapabilities } from "@agentclientprotocol/sdk/unstable";
+
+/** What a client said that it can draw. */
+export interface Abilities {
+  /** Zed's display-only terminal, for the output of a command that the agent runs. */
+  terminalOutput: boolean;
+  notices: boolean;
+  compaction: boolean;
+}
+
+/** All that a translation depends on, besides the event. */
+export interface Viewer {
+  abilities: Abilities;
+  root: string;
+}
+
+export function abilitiesOf(declared: ClientCapabilities = {}): Abilities {
+  return {
+    terminalOutput: declared._meta?.terminal_output === true,
+    notices: Boolean(declared.session?.notices),
+    compaction: Boolean(declared.session?.compaction),
+  };
+}

@@ -1,0 +1,83 @@
+import type { ToolCallLocation } from "@agentclientprotocol/sdk/unstable";
+import type { Action, EditAction, ReadAction, SearchAction } from "../src/domain/action.ts";
+import { inlineCode } from "../src/domain/markdown.ts";
+import { displayPath } from "../src/domain/paths.ts";
+import { clip, oneLine } from "../src/domain/text.ts";
+import type { ToolCallRef } from "../src/domain/tool-call.ts";
+
+const MAX_QUOTED_CHARS = 80;
+
+/** A command's title is the whole command, since some clients show nothing else when they ask. */
+export function titleOf(action: Action, root: string): string {
+  switch (action.type) {
+    case "read":
+      return `Read ${literal(displayPath(root, action.path))}${rangeOf(action)}`;
+    case "search":
+      return searchTitle(action, root);
+    case "edit":
+      return `${action.before === undefined ? "Create" : "Edit"} ${visible(displayPath(root, action.path))}`;
+    case "execute":
+      return visible(action.command);
+    case "fetch":
+      return `Fetch ${literal(action.url)}`;
+    case "web-search":
+      return `Search the web for ${quoted(action.query)}`;
+    case "mcp":
+      return `${literal(action.server)}: ${literal(action.tool)}`;
+    case "remember":
+      return `Remember ${quoted(action.content)}`;
+    case "internal":
+      return literal(action.title);
+  }
+}
+
+/** The title while only the tool and perhaps its main argument are known. */
+export function previewTitle({ kind, label, subject }: ToolCallRef, root: string): string {
+  if (!subject) return label;
+  if (kind === "execute") return visible(subject);
+  const shown = subject.startsWith(root) ? displayPath(root, subject) : subject;
+  return `${label} ${kind === "edit" ? visible(shown) : literal(clip(oneLine(shown), MAX_QUOTED_CHARS))}`;
+}
+
+export function locationsOf(action: Action): ToolCallLocation[] | undefined {
+  if (action.type === "read") return [{ path: action.path, line: action.firstLine ?? 1 }];
+  if (action.type === "edit") return [{ path: action.path, line: firstChangedLine(action) }];
+  return action.type === "search" ? [{ path: action.path }] : undefined;
+}
+
+function searchTitle({ over, path, pattern = "" }: SearchAction, root: string): string {
+  const where = displayPath(root, path);
+  if (over === "folder") return `List ${where === "." ? "the workspace" : literal(where)}`;
+  const what = inlineCode(visible(clip(pattern, MAX_QUOTED_CHARS)));
+  return `${over === "names" ? "Find" : "Search for"} ${what}${where === "." ? "" : ` in ${literal(where)}`}`;
+}
+
+function rangeOf({ firstLine, lastLine }: ReadAction): string {
+  if (lastLine !== undefined) return ` (lines ${firstLine ?? 1}-${lastLine})`;
+  return firstLine === undefined || firstLine === 1 ? "" : ` (from line ${firstLine})`;
+}
+
+function firstChangedLine({ before = "", after }: EditAction): number {
+  let line = 1;
+  for (let index = 0; index < before.length && before[index] === after[index]; index++)
+    if (before[index] === "\n") line++;
+  return line;
+}
+
+function quoted(text: string): string {
+  return literal(`“${clip(oneLine(text), MAX_QUOTED_CHARS)}”`);
+}
+
+/** Zed reads titles as Markdown, but for edits and commands, while other clients show them as they are. */
+function literal(text: string): string {
+  const shown = visible(text);
+  return /[*`<[~\\&]|\b_|_\b/.test(shown) ? inlineCode(shown) : shown;
+}
+
+/** Control and direction marks could make a command look like another. */
+function visible(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\n\t]|[\u202A-\u202E\u2066-\u2069]/gu,
+    (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}

@@ -1,0 +1,50 @@
+import { fileURLToPath } from "node:url";
+import type { ContentBlock } from "@agentclientprotocol/sdk/unstable";
+import type { Mention, PromptPart } from "../src/domain/prompt.ts";
+
+export function toPromptParts(blocks: ContentBlock[]): PromptPart[] {
+  return blocks.map((block): PromptPart => {
+    switch (block.type) {
+      case "text":
+        return { type: "text", text: block.text };
+      case "image":
+        return { type: "image", data: block.data, mimeType: block.mimeType };
+      case "resource_link":
+        return toMention(block.uri, block.name);
+      case "resource": {
+        const { resource } = block;
+        if ("text" in resource) return { ...toMention(resource.uri), text: resource.text };
+        const { blob: data, mimeType } = resource;
+        return mimeType?.startsWith("image/")
+          ? { type: "image", data, mimeType }
+          : { ...toMention(resource.uri), text: "(binary data, left out)" };
+      }
+      default:
+        return { type: "text", text: `[${block.type} was attached, which Brigade cannot pass on]` };
+    }
+  });
+}
+
+export function toContentBlock(part: PromptPart): ContentBlock {
+  return part.type === "mention" ? { type: "resource_link", uri: part.uri, name: part.name } : part;
+}
+
+/** Editors write a selection as `#L23:27`, `#L23-L27` or `#L23`, and may put a query before it. */
+export function toMention(uri: string, name?: string, windows: boolean = process.platform === "win32"): Mention {
+  const [, location = "", first, last = first] = /^(.*?)(?:\?[^#/]*)?(?:#L(\d+)(?:[:-]L?(\d+))?)?$/s.exec(uri) ?? [];
+  const path = pathOf(location, windows);
+  const [from, to] = [Math.max(1, Number(first)), Math.max(1, Number(last))];
+  const lines = first ? { first: Math.min(from, to), last: Math.max(from, to) } : undefined;
+  return { type: "mention", uri, name: name ?? (path?.split(/[\\/]/).at(-1) || uri), path, lines };
+}
+
+/** Not every editor percent-encodes, so a stray `%` or `#` is taken as part of the name. */
+function pathOf(location: string, windows: boolean): string | undefined {
+  if (location.startsWith("/") || (windows && /^[a-z]:[\\/]/i.test(location))) return location;
+  if (!/^file:/i.test(location)) return undefined;
+  try {
+    return fileURLToPath(location.replace(/%(?![\da-f]{2})|[#?]/gi, encodeURIComponent), { windows });
+  } catch {
+    return undefined;
+  }
+}

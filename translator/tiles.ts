@@ -1,0 +1,111 @@
+import type { SessionUpdate, ToolCallContent, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
+import type { Action, EditAction } from "../src/domain/action.ts";
+import type { ToolEvent } from "../src/domain/events.ts";
+import { fenced } from "../src/domain/markdown.ts";
+import { cleanOutput } from "../src/domain/terminal-text.ts";
+import { head } from "../src/domain/text.ts";
+import type { ToolCallRef, ToolOutcome } from "../src/domain/tool-call.ts";
+import type { Viewer } from "./abilities.ts";
+import { locationsOf, previewTitle, titleOf } from "./actions.ts";
+
+const MAX_TILE_CHARS = 60_000;
+
+/** Every update carries a status, because one client draws an update without one as completed. */
+export function toTileUpdates(event: ToolEvent, viewer: Viewer): SessionUpdate[] {
+  const { call } = event;
+  const terminal = hasTerminal(call, viewer);
+  switch (event.type) {
+    case "tool-started":
+      return [announcement(call, viewer)];
+    case "tool-previewed":
+      return [update(call, { status: "pending", title: previewTitle(call, viewer.root) })];
+    case "tool-described":
+      return [update(call, describedTile(call, event.action, event.args, viewer))];
+    case "tool-running":
+      return [update(call, { status: "in_progress" })];
+    case "tool-output":
+      return terminal
+        ? [terminalOutput(call, event.chunk, "in_progress")]
+        : [update(call, { status: "in_progress", content: [codeBlock(cleanOutput(event.recent))] })];
+    case "tool-ended":
+      return terminal ? terminalEnd(call, event.outcome) : [update(call, endedTile(event.action, event.outcome))];
+  }
+}
+
+export function hasTerminal(call: ToolCallRef, viewer: Viewer): boolean {
+  return call.kind === "execute" && viewer.abilities.terminalOutput;
+}
+
+/** Zed makes a terminal only from the tile's first message, so it is announced before the command is known. */
+function announcement(call: ToolCallRef, viewer: Viewer): SessionUpdate {
+  const tile = {
+    toolCallId: call.id,
+    name: call.name,
+    kind: call.kind,
+    title: previewTitle(call, viewer.root),
+    status: "pending" as const,
+  };
+  if (!hasTerminal(call, viewer)) return { sessionUpdate: "tool_call", ...tile };
+  return {
+    sessionUpdate: "tool_call",
+    ...tile,
+    content: [{ type: "terminal", terminalId: call.id }],
+    _meta: { terminal_info: { terminal_id: call.id, cwd: viewer.root } },
+  };
+}
+
+export function describedTile(
+  call: ToolCallRef,
+  action: Action,
+  args: Record<string, unknown>,
+  viewer: Viewer,
+): ToolCallUpdate {
+  return {
+    toolCallId: call.id,
+    kind: call.kind,
+    status: "pending",
+    title: titleOf(action, viewer.root),
+    locations: locationsOf(action),
+    rawInput: args,
+    content: action.type === "edit" ? diffOf(action) : undefined,
+  };
+}
+
+function diffOf({ path, before, after }: EditAction): ToolCallContent[] {
+  return [{ type: "diff", path, oldText: before ?? null, newText: after }];
+}
+
+function endedTile(action: Action | undefined, { text, images = [], failed }: ToolOutcome): Partial<ToolCallUpdate> {
+  if (action?.type === "edit" && !failed) return { status: "completed", content: diffOf(action) };
+  const shown = text.length > MAX_TILE_CHARS ? `${head(text, MAX_TILE_CHARS)}\n[…]` : text;
+  const pictures = images.map((image): ToolCallContent => ({ type: "content", content: image }));
+  return { status: failed ? "failed" : "completed", content: [codeBlock(shown), ...pictures] };
+}
+
+/** A command that gave an exit code has streamed its output. For any other, the text says what became of it. */
+function terminalEnd(call: ToolCallRef, { text, failed, exit }: ToolOutcome): SessionUpdate[] {
+  const exitCode = exit ? exit.code : failed ? null : 0;
+  const end = update(call, {
+    status: failed ? "failed" : "completed",
+    _meta: { terminal_exit: { terminal_id: call.id, exit_code: exitCode, signal: exit?.signal ?? null } },
+  });
+  if (typeof exit?.code === "number") return [end];
+  const explanation = exit ? `\n${text.trimEnd().split("\n").at(-1)}` : text;
+  return [terminalOutput(call, `${explanation}\n`, "in_progress"), end];
+}
+
+export function terminalOutput(call: ToolCallRef, data: string, status: "pending" | "in_progress"): SessionUpdate {
+  return update(call, { status, _meta: { terminal_output: { terminal_id: call.id, data } } });
+}
+
+function update(call: ToolCallRef, fields: Partial<ToolCallUpdate>): SessionUpdate {
+  return { sessionUpdate: "tool_call_update", toolCallId: call.id, ...fields };
+}
+
+export function textContent(text: string): ToolCallContent {
+  return { type: "content", content: { type: "text", text } };
+}
+
+function codeBlock(text: string): ToolCallContent {
+  return textContent(fenced(text));
+}

@@ -1,0 +1,71 @@
+import type { SessionUpdate } from "@agentclientprotocol/sdk/unstable";
+import type { Notice, ThreadEvent } from "../src/domain/events.ts";
+import type { Viewer } from "./abilities.ts";
+import { toConfigOptions } from "./choices.ts";
+import { toContentBlock } from "./prompt.ts";
+import { toTileUpdates } from "./tiles.ts";
+
+/** The one translation, for live events and for a replay. */
+export function toUpdates(event: ThreadEvent, viewer: Viewer): SessionUpdate[] {
+  switch (event.type) {
+    case "text":
+      return [message(event.text)];
+    case "thought":
+      return [{ sessionUpdate: "agent_thought_chunk", content: { type: "text", text: event.text } }];
+    case "prompt":
+      return event.parts.map((part) => ({ sessionUpdate: "user_message_chunk", content: toContentBlock(part) }));
+    case "usage": {
+      const cost = event.costUsd === undefined ? undefined : { amount: event.costUsd, currency: "USD" };
+      return [{ sessionUpdate: "usage_update", used: event.used, size: event.size, cost }];
+    }
+    case "notice":
+      return [viewer.abilities.notices ? toNotice(event) : aside(event.text)];
+    case "compaction": {
+      if (!viewer.abilities.compaction) return [aside(event.text)];
+      const error = event.status === "failed" ? plain(event.text) : undefined;
+      return [{ sessionUpdate: "compaction_update", compactionId: event.id, status: event.status, error }];
+    }
+    case "plan":
+      return [{ sessionUpdate: "plan", entries: event.entries.map((entry) => ({ ...entry, priority: "medium" })) }];
+    case "choices": {
+      const options: SessionUpdate = {
+        sessionUpdate: "config_option_update",
+        configOptions: toConfigOptions(event.choices),
+      };
+      return event.modeChanged
+        ? [{ sessionUpdate: "current_mode_update", currentModeId: event.choices.mode }, options]
+        : [options];
+    }
+    case "commands": {
+      const availableCommands = event.commands.map(({ name, description, hint }) => ({
+        name,
+        description,
+        input: hint ? { hint } : undefined,
+      }));
+      return [{ sessionUpdate: "available_commands_update", availableCommands }];
+    }
+    case "title":
+      return [{ sessionUpdate: "session_info_update", title: event.title }];
+    default:
+      return toTileUpdates(event, viewer);
+  }
+}
+
+function message(text: string): SessionUpdate {
+  return { sessionUpdate: "agent_message_chunk", content: { type: "text", text } };
+}
+
+/** Brigade's words inside the model's message, set apart as a quotation. */
+function aside(markdown: string): SessionUpdate {
+  return { ...message(`\n\n${markdown.replace(/^/gm, "> ")}\n\n`), _meta: { brigade: { notice: true } } };
+}
+
+function toNotice({ severity, text }: Notice): SessionUpdate {
+  const [title = "", ...rest] = plain(text).split("\n");
+  return { sessionUpdate: "notice", severity, title, description: rest.join("\n").trim() || undefined };
+}
+
+/** Notices are plain text. */
+function plain(markdown: string): string {
+  return markdown.replace(/(?<!\\)\[((?:\\.|[^\]\\])*)\]\([^)]*\)/g, "$1").replace(/\\([\\`*_[\]<>|~])/g, "$1");
+}
