@@ -1,0 +1,34 @@
+import type { AuthMethod, ClientCapabilities, InitializeResponse } from "@agentclientprotocol/sdk/unstable";
+import type { Home } from "../config/home.ts";
+import { VERSION } from "../config/version.ts";
+
+export const SIGN_IN_METHOD = "login";
+
+export function handshake(declared: ClientCapabilities, home: Home): InitializeResponse {
+  return {
+    protocolVersion: 1,
+    agentInfo: { name: "brigade", title: "Brigade", version: VERSION },
+    agentCapabilities: { promptCapabilities: { image: true, embeddedContext: true } },
+    authMethods: [signInMethod(declared, home)],
+  };
+}
+
+/** Clients open a terminal by the protocol's `terminal` method, by Zed's older `_meta` form, or not at all. */
+function signInMethod(declared: ClientCapabilities, home: Home): AuthMethod {
+  const method = {
+    id: SIGN_IN_METHOD,
+    name: "Sign in",
+    description: "Run `brigade login` in a terminal to add an API key, a subscription or a local server.",
+  };
+  const launch = {
+    command: process.execPath,
+    args: [process.argv[1], "login"],
+    env: { BRIGADE_HOME: home.root },
+    label: "Brigade sign-in",
+  };
+  return {
+    ...method,
+    ...(declared.auth?.terminal ? { type: "terminal", args: ["login"] } : {}),
+    ...(declared._meta?.["terminal-auth"] ? { _meta: { "terminal-auth": launch } } : {}),
+  };
+}

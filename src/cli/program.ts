@@ -1,0 +1,30 @@
+import { Command } from "commander";
+import { log } from "../audit/log.ts";
+import type { Home } from "../config/home.ts";
+import { VERSION } from "../config/version.ts";
+import { Failure, messageOf } from "../domain/failure.ts";
+import { register as acp } from "./acp.ts";
+import { register as login } from "./login.ts";
+import { register as logout } from "./logout.ts";
+
+const COMMANDS = [acp, login, logout];
+
+export async function runProgram(home: Home, args: string[]): Promise<void> {
+  const program = new Command("brigade")
+    .description("A coding agent that lives in your editor, over the Agent Client Protocol.")
+    .version(VERSION)
+    .showHelpAfterError("Run it with --help to see how.");
+  for (const register of COMMANDS) register(program, home);
+  try {
+    await program.parseAsync(withoutServeWords(args), { from: "user" });
+  } catch (error) {
+    if (!(error instanceof Failure)) log("error", "a command failed unexpectedly", { error });
+    process.stderr.write(`brigade: ${messageOf(error)}\n`);
+    process.exitCode = 1;
+  }
+}
+
+/** To sign in, some editors add `login` to the arguments that they start the agent with. */
+function withoutServeWords(args: string[]): string[] {
+  return args[0] === "acp" && args.includes("login") ? args.slice(args.indexOf("login")) : args;
+}

@@ -1,0 +1,21 @@
+import { createAgent } from "../acp/agent.ts";
+import { openStdio } from "../acp/stdio.ts";
+import { log } from "../audit/log.ts";
+import type { Threads } from "../session/threads.ts";
+
+const WIND_DOWN_MS = 1500;
+
+/** Serves ACP on stdio until the editor goes or a signal comes. */
+export function serveStdio(threads: Threads): void {
+  // One thread's fault must not end the others.
+  process.on("uncaughtException", (error) => log("error", "uncaught exception", { error }));
+  process.on("unhandledRejection", (error) => log("error", "unhandled rejection", { error }));
+  process.stderr.on("error", () => {});
+
+  const exit = (): void => {
+    setTimeout(() => process.exit(0), WIND_DOWN_MS);
+    threads.closeAll().finally(() => process.exit(0));
+  };
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, exit);
+  createAgent(threads).connect(openStdio()).closed.then(exit, exit);
+}
