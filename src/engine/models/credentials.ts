@@ -58,10 +58,10 @@ async function keyFrom(source: Exclude<Source, { kind: "oauth" }>, provider: str
   if (source.kind === "variable") return source.key;
 
   const { setting, file } = source;
-  const key =
-    storedCommandKeys.get(setting) ?? (await resolveSetting(setting, `the ${providerName(provider)} key in ${file}`));
+  const kept = file === AUTH_FILE && setting.startsWith("!") ? storedCommandKeys : undefined;
+  const key = kept?.get(setting) ?? (await resolveSetting(setting, `the ${providerName(provider)} key in ${file}`));
   if (isSubscriptionToken(key)) throw new Failure("sign-in", subscriptionRefusal(file));
-  if (file === AUTH_FILE && setting.startsWith("!")) storedCommandKeys.set(setting, key);
+  kept?.set(setting, key);
   return key;
 }
 

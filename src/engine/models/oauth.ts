@@ -3,6 +3,7 @@ import { AuthStorage, type AuthStorageBackend } from "@mariozechner/pi-coding-ag
 import type { Home } from "../../config/home.ts";
 import { Failure, messageOf } from "../../domain/failure.ts";
 import { clip, oneLine } from "../../domain/text.ts";
+import { honourProxy } from "../request/proxy.ts";
 import type { AnyModel } from "./model.ts";
 import { readStored } from "./model-files.ts";
 import { BUILT_IN, providerName } from "./providers.ts";
@@ -10,6 +11,7 @@ import { BUILT_IN, providerName } from "./providers.ts";
 /** Gives the access token, after a refresh if it has expired. A failed refresh leaves the stored sign-in as it was. */
 export async function authorizeWithOAuth(model: AnyModel, home: Home): Promise<{ model: AnyModel; apiKey: string }> {
   const { provider } = model;
+  await honourProxy();
   const storage = AuthStorage.fromStorage(await backendFor(provider, home));
   const apiKey = await storage.getApiKey(provider);
   const [error] = storage.drainErrors();
@@ -49,6 +51,7 @@ async function backendFor(provider: string, home: Home): Promise<AuthStorageBack
 export async function signInWithOAuth(provider: string, callbacks: OAuthLoginCallbacks, home: Home): Promise<void> {
   const flow = BUILT_IN.get(provider)?.browser ? getOAuthProvider(provider) : undefined;
   if (!flow) throw new Failure("bad-input", `${providerName(provider)} has no browser sign-in. Use an API key.`);
+  await honourProxy();
   const tokens = await flow.login(callbacks).catch((error: unknown) => {
     if (error instanceof Failure) throw error;
     const cause = clip(oneLine(messageOf(error)), 300).replace(/\.$/, "");

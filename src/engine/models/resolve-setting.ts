@@ -24,10 +24,13 @@ export async function resolveSetting(setting: string, what: string): Promise<str
 }
 
 /** Neither the command nor its output is quoted in an error, since both may hold the secret. */
-function run(command: string, what: string): Promise<string> {
+async function run(command: string, what: string): Promise<string> {
+  // An editor started from the desktop has a PATH without the user's password manager.
+  const { PATH } = await (await import("../../workspace/processes/environment.ts")).commandEnvironment([]);
   return new Promise((resolve, reject) => {
     const options = {
       cwd: homedir(),
+      env: { ...process.env, PATH },
       timeout: COMMAND_SECONDS * 1000,
       killSignal: "SIGKILL",
       windowsHide: true,

@@ -1,4 +1,5 @@
 import { codeOf, Failure, messageOf } from "../../domain/failure.ts";
+import { honourProxy } from "../request/proxy.ts";
 import type { ModelEntry } from "./models-schema.ts";
 
 /** An OpenAI-compatible server, as the user names it. */
@@ -59,6 +60,7 @@ export async function listServerModels(
   { provider, baseUrl }: Server,
   headers: Record<string, string>,
 ): Promise<Listing> {
+  await honourProxy();
   const url = `${baseUrl}/models`;
   const { data } = await fetchJson(url, headers);
   if (!Array.isArray(data) && data !== null) throw notCompatible(url, "did not answer with a list of models");

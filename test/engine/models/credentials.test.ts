@@ -51,7 +51,7 @@ describe("a key from a command", () => {
 
   test.for([
     ["auth.json", { openai: apiKey(counting) }, ["key-1", "key-1"]],
-    ["models.json", { providers: { openai: { apiKey: `${counting} ` } } }, ["key-1", "key-2"]],
+    ["models.json", { providers: { openai: { apiKey: counting } } }, ["key-1", "key-2"]],
   ])(
     "in %s runs as often as in Pi, and not for the picker",
     async ([name, content, keys], { brigadeHome, home, userHome }) => {
