@@ -103,18 +103,24 @@ describe("after a command changed the file", () => {
     expect(workspace.read("a.txt")).toBe("two?\n");
   });
 
-  test("text typed over the old version is shown, and the conflict is named", async ({ launch, model, workspace }) => {
-    const editor = await launch(options);
-    const typeThenRead = () => {
-      editor.type("a.txt", "one\ntyped\n");
-      return read();
-    };
-    model.will(read(), command(), typeThenRead, edit("typed", "edited"), say("Stuck."));
-    await editor.prompt("Go");
-    expect(model.toolResults()[2].text).toMatch(/2\ttyped\n\[Conflict/);
-    expect(model.lastToolResult()).toContain("Conflict: a.txt has unsaved text");
-    expect([editor.buffer("a.txt"), workspace.read("a.txt")]).toEqual(["one\ntyped\n", "two\n"]);
-  });
+  test.for(["before", "after"])(
+    "typing %s it, over the old text, is a conflict",
+    async (when, { launch, model, workspace }) => {
+      const editor = await launch(options);
+      const type = () => editor.type("a.txt", "one\ntyped\n");
+      editor.goStale("a.txt");
+      if (when === "before") type();
+      const typeThenRead = () => {
+        type();
+        return read();
+      };
+      model.will(read(), command(), typeThenRead, edit("typed", "edited"), say("Stuck."));
+      await editor.prompt("Go");
+      expect(model.toolResults()[2].text).toMatch(/2\ttyped\n\[Conflict/);
+      expect(model.lastToolResult()).toContain("Conflict: a.txt has unsaved text");
+      expect([editor.buffer("a.txt"), workspace.read("a.txt")]).toEqual(["one\ntyped\n", "two\n"]);
+    },
+  );
 });
 
 describe("arguments in the wrong shape", () => {
