@@ -8,9 +8,6 @@ const USUAL = [
   "ANTHROPIC_AUTH_TOKEN",
   "ANTHROPIC_OAUTH_TOKEN",
   "AWS_BEARER_TOKEN_BEDROCK",
-  // AWS_ACCESS_KEY_ID stays, so that the AWS CLI reports partial credentials and does not turn to another account.
-  "AWS_SECRET_ACCESS_KEY",
-  "AWS_SESSION_TOKEN",
 ];
 
 /** Every environment variable that holds a provider's key, whether it is set or not. */
