@@ -6,35 +6,34 @@ import { clip, oneLine } from "../src/domain/text.ts";
 import type { Viewer } from "./abilities.ts";
 import { describedTile, hasTerminal, terminalOutput, textContent } from "./tiles.ts";
 
-const VERDICTS = new Map<string, Verdict>([
-  ["allow_once", "once"],
-  ["allow_always", "always"],
-  ["reject_once", "reject"],
-  ["reject_and_stop", "stop"],
-]);
+/** One client takes only these ids for a yes. */
+const OPTIONS: (Omit<PermissionOption, "name"> & { verdict: Verdict })[] = [
+  { verdict: "once", optionId: "allow_once", kind: "allow_once" },
+  { verdict: "always", optionId: "allow_always", kind: "allow_always" },
+  { verdict: "reject", optionId: "reject_once", kind: "reject_once" },
+  { verdict: "stop", optionId: "reject_and_stop", kind: "reject_once" },
+];
 
-export interface Question {
+export interface PermissionQuestion {
   /** To send first. */
   updates: SessionUpdate[];
   request: Omit<RequestPermissionRequest, "sessionId">;
 }
 
-export function toQuestion({ call, action, args, reason, grant }: ApprovalRequest, viewer: Viewer): Question {
+export function toQuestion(
+  { call, action, args, reason, grant, labels }: ApprovalRequest,
+  viewer: Viewer,
+): PermissionQuestion {
   const tile = describedTile(call, action, args, viewer);
-  const options: PermissionOption[] = [
-    { optionId: "allow_once", kind: "allow_once", name: "Allow once" },
-    ...(grant
-      ? [
-          {
-            optionId: "allow_always",
-            kind: "allow_always" as const,
-            name: `Always allow ${clip(oneLine(grant.covers), 100)}`,
-          },
-        ]
-      : []),
-    { optionId: "reject_once", kind: "reject_once", name: "Reject" },
-    { optionId: "reject_and_stop", kind: "reject_once", name: "Reject and stop, to say what to do instead" },
-  ];
+  const names = labels ?? {
+    once: "Allow once",
+    always: grant && `Always allow ${clip(oneLine(grant.covers), 100)}`,
+    reject: "Reject",
+    stop: "Reject and stop, to say what to do instead",
+  };
+  const options = OPTIONS.flatMap(({ verdict, ...option }) =>
+    names[verdict] ? [{ ...option, name: names[verdict] }] : [],
+  );
   // Zed hides any text beside a terminal, so there the reason goes into the terminal.
   if (hasTerminal(call, viewer)) {
     return {
@@ -50,5 +49,5 @@ export function toQuestion({ call, action, args, reason, grant }: ApprovalReques
 export function toVerdict(response: unknown, offered: PermissionOption[]): Verdict {
   const outcome = (response as { outcome?: { outcome?: unknown; optionId?: unknown } } | null)?.outcome;
   const chosen = outcome?.outcome === "selected" && offered.find(({ optionId }) => optionId === outcome.optionId);
-  return (chosen && VERDICTS.get(chosen.optionId)) || "reject";
+  return (chosen && OPTIONS.find(({ optionId }) => optionId === chosen.optionId)?.verdict) || "reject";
 }

@@ -1,11 +1,13 @@
 import type { AgentContext, ClientCapabilities, SendRequestOptions } from "@agentclientprotocol/sdk/unstable";
 import { abilitiesOf, type Viewer } from "../../translator/abilities.ts";
 import { toQuestion, toVerdict } from "../../translator/approvals.ts";
+import { toAnswer, toElicitation } from "../../translator/questions.ts";
 import { toUpdates } from "../../translator/updates.ts";
 import type { ApprovalRequest, Verdict } from "../domain/approval.ts";
 import type { Client } from "../domain/client.ts";
 import type { Editor } from "../domain/editor.ts";
 import type { ThreadEvent } from "../domain/events.ts";
+import type { Question } from "../domain/question.ts";
 import type { Thread } from "../session/thread.ts";
 import type { Outbox } from "./outbox.ts";
 
@@ -43,6 +45,13 @@ export class Attachment implements Client {
     signal.throwIfAborted();
     const response = await client.request("session/request_permission", { sessionId, ...request }, until(signal));
     return toVerdict(response, request.options);
+  }
+
+  async ask(question: Question, signal: AbortSignal): Promise<string | undefined> {
+    const { client, outbox, declared } = this.#peer;
+    if (!declared.elicitation?.form) throw new Error("This client shows no forms.");
+    await outbox.flushed();
+    return toAnswer(await client.request("elicitation/create", toElicitation(question, this.thread.id), until(signal)));
   }
 }
 

@@ -10,7 +10,7 @@ import type {
 import { toConfigOptions, toModes } from "../../translator/choices.ts";
 import { toPromptParts } from "../../translator/prompt.ts";
 import { log } from "../audit/log.ts";
-import { announceCommands, submit } from "../commands/dispatch.ts";
+import { submit } from "../commands/dispatch.ts";
 import { Failure } from "../domain/failure.ts";
 import { clip } from "../domain/text.ts";
 import type { Thread } from "../session/thread.ts";
@@ -80,6 +80,6 @@ export class Connection implements Peer {
 
 async function warmUp(thread: Thread): Promise<void> {
   const kit = await thread.kit();
-  await announceCommands(kit);
+  await (await import("../commands/catalogue.ts")).announceCommands(kit);
   kit.shell.warmUp();
 }

@@ -6,8 +6,10 @@ import { Failure, messageOf } from "../domain/failure.ts";
 import { register as acp } from "./acp.ts";
 import { register as login } from "./login.ts";
 import { register as logout } from "./logout.ts";
+import { register as memory } from "./memory.ts";
+import { register as skills } from "./skills.ts";
 
-const COMMANDS = [acp, login, logout];
+const COMMANDS = [acp, login, logout, memory, skills];
 
 export async function runProgram(home: Home, args: string[]): Promise<void> {
   const program = new Command("brigade")

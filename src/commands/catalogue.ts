@@ -1,10 +1,35 @@
 import type { Kit } from "../session/kit.ts";
 import type { Command } from "./command.ts";
+import { forget } from "./forget.ts";
 import { help } from "./help.ts";
+import { inbox } from "./inbox.ts";
+import { memory } from "./memory.ts";
+import { remember } from "./remember.ts";
+import { skillCommands } from "./skill-commands.ts";
+import { skills } from "./skills.ts";
 import { status } from "./status.ts";
 
-export const BUILT_IN_COMMANDS: readonly Command[] = [help(commandsOf), status];
+const BUILT_IN: readonly Command[] = [help(commandsOf), status, remember, memory, forget, skills, inbox];
 
-export async function commandsOf(_kit: Kit): Promise<Command[]> {
-  return [...BUILT_IN_COMMANDS];
+/** A skill never displaces a built-in command. */
+export async function commandsOf(kit: Kit): Promise<Command[]> {
+  const fromSkills = (await skillCommands(kit)).filter(
+    ({ name }) => !BUILT_IN.some((command) => command.name === name),
+  );
+  return [...BUILT_IN, ...fromSkills];
+}
+
+export async function findCommand(kit: Kit, name: string): Promise<Command | undefined> {
+  const named = (command: Command): boolean => command.name === name;
+  return BUILT_IN.find(named) ?? (await skillCommands(kit)).find(named);
+}
+
+/** Announces the commands now, and again whenever they change. */
+export async function announceCommands(kit: Kit): Promise<void> {
+  const announce = async (): Promise<void> => {
+    const commands = (await commandsOf(kit)).map(({ name, description, hint }) => ({ name, description, hint }));
+    kit.thread.emit({ type: "commands", commands });
+  };
+  kit.onCommandsChanged = announce;
+  await announce();
 }

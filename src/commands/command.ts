@@ -7,14 +7,14 @@ export interface Invocation {
   args: string;
   kit: Kit;
   signal: AbortSignal;
+  /** Most commands wait in the queue, and never see this true. */
+  duringTurn: boolean;
 }
 
 /** Markdown for the user, a prompt for the model, or nothing when the command has already shown its result. */
 export type CommandResult = string | { prompt: PromptPart[] } | undefined;
 
 export interface Command extends CommandSummary {
-  /** Runs at once, even during a turn. Others wait in the queue. */
-  immediate?: boolean;
   /** A `Failure` of kind `bad-input` is shown as the answer. */
   run(invocation: Invocation): Promise<CommandResult> | CommandResult;
 }

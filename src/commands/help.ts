@@ -6,7 +6,6 @@ export function help(commandsOf: (kit: Kit) => Promise<Command[]>): Command {
   return {
     name: "help",
     description: "List the commands",
-    immediate: true,
     async run({ kit }) {
       const lines = (await commandsOf(kit)).map(
         ({ name, hint, description }) =>

@@ -8,7 +8,6 @@ import type { Command } from "./command.ts";
 export const status: Command = {
   name: "status",
   description: "Show the model, mode, context and cost of this thread",
-  immediate: true,
   run({ kit }) {
     const { view, choices, journal, workspace } = kit.thread;
     const used = kit.context().tokens;

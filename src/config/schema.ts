@@ -36,6 +36,38 @@ export const SettingsSchema = section(
       },
       "How failed model requests are tried again",
     ),
+    memory: section(
+      {
+        extract: Type.Boolean({ description: "Whether to learn from what you type, after each turn" }),
+        model: Type.String({
+          description: "The model for extraction; by default a cheap one of the thread's provider",
+        }),
+        embeddings: Type.Object(
+          {
+            baseUrl: Type.String({ description: "An OpenAI-compatible server, such as http://localhost:11434/v1" }),
+            model: Type.String({ description: "The embedding model's id on that server" }),
+            apiKey: Type.Optional(Type.String({ description: "A key, or the name of a variable that holds it" })),
+          },
+          { additionalProperties: false, description: "Ranks memories by meaning as well as by words" },
+        ),
+      },
+      "What Brigade remembers between threads",
+    ),
+    crew: section(
+      {
+        maxDepth: Type.Integer({
+          minimum: 0,
+          maximum: 3,
+          description: "How deep sub-agents may nest; 0 turns them off",
+        }),
+        maxParallel: Type.Integer({
+          minimum: 1,
+          maximum: 16,
+          description: "How many sub-agents one call runs at once",
+        }),
+      },
+      "Sub-agents",
+    ),
     permissions: section(
       {
         allow: strings("Rules for what runs without a question"),

@@ -22,6 +22,8 @@ export interface ApprovalRequest {
   args: Record<string, unknown>;
   reason: string;
   grant?: Grant;
+  /** For a question that is not about permission: the only choices to offer, in their own words. */
+  labels?: Partial<Record<Verdict, string>>;
 }
 
 /** `stop` rejects and ends the turn, so that the user can say what to do instead. */

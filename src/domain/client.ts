@@ -1,6 +1,7 @@
 import type { ApprovalRequest, Verdict } from "./approval.ts";
 import type { Editor } from "./editor.ts";
 import type { ThreadEvent } from "./events.ts";
+import type { Question } from "./question.ts";
 
 /** One client's attachment to one thread. */
 export interface Client {
@@ -9,4 +10,6 @@ export interface Client {
   emit(event: ThreadEvent): void;
   /** Rejects when the client gave no answer: it failed or left, or the signal aborted. */
   approve(request: ApprovalRequest, signal: AbortSignal): Promise<Verdict>;
+  /** Gives `undefined` when the user declines. Rejects as `approve` does, and when the client has no way to ask. */
+  ask(question: Question, signal: AbortSignal): Promise<string | undefined>;
 }

@@ -25,4 +25,6 @@ export interface ToolOutcome {
   images?: ImageContent[];
   failed?: boolean;
   exit?: CommandExit;
+  /** The user has the next word: no further call runs, and the model is not asked again. */
+  endsTurn?: boolean;
 }

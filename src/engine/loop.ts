@@ -150,10 +150,7 @@ class Loop {
       emit(notice("warning", `Stopped: the model made the same failing call ${STOP_AT_REPEATS} times in a row.`));
       return "max_turn_requests";
     }
-    if (this.#calls.halted === "by-user") {
-      emit(notice("info", "Stopped. Say what to do instead."));
-      return "end_turn";
-    }
+    if (this.#calls.halted === "by-user") return "end_turn";
     return this.#reply?.message.stopReason === "length" ? "max_tokens" : "end_turn";
   }
 }

@@ -13,8 +13,6 @@ export interface ToolRunner {
 export interface ToolResult {
   outcome: ToolOutcome;
   action?: Action;
-  /** The user wants a word before anything else runs. */
-  stop?: boolean;
 }
 
 /** Stored with a result, to draw its tile again. */

@@ -23,13 +23,13 @@ export class TurnCalls {
   async run(arrived: ArrivedCall): Promise<ToolResultMessage<ToolResultDetails>> {
     const { call, args } = arrived;
     const excuse = this.#excuse(arrived);
-    const { outcome, action, stop }: ToolResult = excuse
+    const { outcome, action }: ToolResult = excuse
       ? { outcome: { text: excuse, failed: true } }
       : await this.#tools.run(call, args, this.#signal);
     this.#emit({ type: "tool-ended", call, action, outcome });
 
     const repeats = this.#countRepeats(arrived, outcome.failed === true);
-    if (stop) this.halted ??= "by-user";
+    if (outcome.endsTurn) this.halted ??= "by-user";
     if (repeats >= STOP_AT_REPEATS) this.halted ??= "repeating";
     const warning =
       repeats >= WARN_AT_REPEATS && `This same call has failed ${repeats} times in a row. Try another way.`;

@@ -8,7 +8,7 @@ import { foldersFromRepositoryRoot } from "./rules.ts";
 const MODE_NOTES: Record<Mode, string> = {
   ask: "The user approves each edit and each command that may change something. Just make the call: Brigade asks.",
   "accept-edits": "Edits in the workspace apply at once. The user approves commands that may change something.",
-  plan: "Edits and commands that change anything are refused. Investigate, then present a concrete plan.",
+  plan: "Edits and commands that change anything are refused. Investigate, then present a concrete plan with exit_plan_mode.",
   "full-access": "Nothing is asked before it runs, so take care with whatever cannot be undone.",
 };
 

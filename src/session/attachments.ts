@@ -14,6 +14,8 @@ import { text } from "./store/history.ts";
 const MAX_EMBEDDED_CHARS = 256_000;
 const MAX_IMAGE_BASE64 = 5 * 1024 * 1024;
 
+const MENTION = { id: "mention", name: read.name, kind: read.kind, label: read.label };
+
 type Block = TextContent | ImageContent;
 
 /** The user's message as the model gets it: the words with each mention named in its place, then what they point at. */
@@ -67,7 +69,7 @@ async function attachment(kit: Kit, mention: Mention, signal: AbortSignal): Prom
   if (access === "ask") return [wrap("(not attached; use read if you need it)")];
   try {
     const range = lines && { offset: lines.first, limit: lines.last - lines.first + 1 };
-    const result = await (await read.describe({ path, ...range }, kit.toolContext(signal))).run();
+    const result = await (await read.describe({ path, ...range }, kit.toolContext(signal), MENTION)).run();
     return typeof result === "string" ? [wrap(result)] : [wrap(result.text), ...(result.images ?? [])];
   } catch (error) {
     signal.throwIfAborted();

@@ -2,6 +2,7 @@ import type { ApprovalRequest, Verdict } from "../domain/approval.ts";
 import type { Client } from "../domain/client.ts";
 import type { Editor } from "../domain/editor.ts";
 import type { ThreadEvent } from "../domain/events.ts";
+import type { Question } from "../domain/question.ts";
 
 /** The clients attached to a thread. */
 export class Audience {
@@ -23,14 +24,22 @@ export class Audience {
     for (const client of this.#clients) if (client !== except) client.emit(event);
   }
 
-  /** The first answer counts, and withdraws the question from the others. No answer is a no. */
-  async approve(request: ApprovalRequest, signal: AbortSignal): Promise<Verdict> {
+  /** No answer is a no. */
+  approve(request: ApprovalRequest, signal: AbortSignal): Promise<Verdict> {
+    return this.#firstAnswer((client, open) => client.approve(request, open), signal).catch(() => "reject");
+  }
+
+  /** Rejects when no client could put the question. */
+  ask(question: Question, signal: AbortSignal): Promise<string | undefined> {
+    return this.#firstAnswer((client, open) => client.ask(question, open), signal);
+  }
+
+  /** The first answer withdraws the question from the other clients. */
+  async #firstAnswer<T>(put: (client: Client, open: AbortSignal) => Promise<T>, signal: AbortSignal): Promise<T> {
     const answered = new AbortController();
     const open = AbortSignal.any([signal, answered.signal]);
     try {
-      return await Promise.any([...this.#clients].map((client) => client.approve(request, open)));
-    } catch {
-      return "reject";
+      return await Promise.any([...this.#clients].map((client) => put(client, open)));
     } finally {
       answered.abort();
     }

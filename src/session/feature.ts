@@ -1,4 +1,5 @@
 import type { Action } from "../domain/action.ts";
+import type { StopReason } from "../domain/events.ts";
 import type { ToolCallRef, ToolOutcome } from "../domain/tool-call.ts";
 import type { Tool, ToolContext } from "../tools/tool.ts";
 
@@ -8,6 +9,11 @@ export interface TurnStart {
   /** Only the words that the user typed. */
   typed: string;
   signal: AbortSignal;
+}
+
+export interface TurnEnd {
+  typed: string;
+  stopReason: StopReason | "failed";
 }
 
 export interface ToolStep {
@@ -30,8 +36,12 @@ export interface Feature {
   beforeTurn?(turn: TurnStart): Awaitable<string[]>;
   /** Notes for the model's next step within a turn. */
   news?(): string[];
+  /** The gate has agreed, and the call is about to run. A throw fails the call. Called for sub-agents' calls too. */
+  beforeTool?(step: ToolStep): Awaitable<void>;
   /** May add to what the model is told. Called for sub-agents' calls too. */
   afterTool?(step: ToolStep, outcome: ToolOutcome): Awaitable<ToolOutcome>;
+  /** Called however the turn ended. The response waits for it, so slow work must go on in the background. */
+  afterTurn?(turn: TurnEnd): Awaitable<void>;
   /** Earlier notes may be gone from the history, which was compacted or rewound. */
   historyReplaced?(): void;
   close?(): Awaitable<void>;

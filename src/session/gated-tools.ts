@@ -1,7 +1,7 @@
 import type { Action } from "../domain/action.ts";
 import type { ApprovalRequest, Verdict } from "../domain/approval.ts";
 import { untilAborted } from "../domain/async.ts";
-import type { Emit } from "../domain/events.ts";
+import { type Emit, notice } from "../domain/events.ts";
 import { messageOf } from "../domain/failure.ts";
 import { clip, didYouMean, listed } from "../domain/text.ts";
 import type { ToolCallRef, ToolOutcome } from "../domain/tool-call.ts";
@@ -56,7 +56,7 @@ export class GatedTools implements ToolRunner {
     try {
       const tool = this.#require(call.name);
       const args = checkArguments(tool, raw);
-      const described = await untilAborted(Promise.resolve(tool.describe(args, context)), signal);
+      const described = await untilAborted(Promise.resolve(tool.describe(args, context, call)), signal);
       action = described.action;
       emit({ type: "tool-described", call, action, args });
 
@@ -88,11 +88,11 @@ export class GatedTools implements ToolRunner {
     );
     context.signal.throwIfAborted();
     if (verdict === "reject") return failed("The user rejected this call. It did not run, and nothing was changed.");
-    if (verdict === "stop")
-      return {
-        ...failed("The user rejected this call and will say what to do instead. Nothing was changed."),
-        stop: true,
-      };
+    if (verdict === "stop") {
+      this.#options.emit(notice("info", "Stopped. Say what to do instead."));
+      const text = "The user rejected this call and will say what to do instead. Nothing was changed.";
+      return { outcome: { text, failed: true, endsTurn: true } };
+    }
 
     if (verdict === "always" && decision.grant) await gate.grant(decision.grant);
     // The mode, or where a link points, may have changed while the question was open.
@@ -101,6 +101,8 @@ export class GatedTools implements ToolRunner {
   }
 
   async #perform(described: DescribedCall, step: ToolStep): Promise<ToolOutcome> {
+    for (const feature of this.#options.features) await feature.beforeTool?.(step);
+    step.context.signal.throwIfAborted();
     const result = await described.run();
     let outcome = typeof result === "string" ? { text: result } : result;
     for (const feature of this.#options.features) outcome = (await feature.afterTool?.(step, outcome)) ?? outcome;

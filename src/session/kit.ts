@@ -12,9 +12,14 @@ import { Files } from "../workspace/files/files.ts";
 import { Shell } from "../workspace/shell/shell.ts";
 import { CallIds } from "./call-ids.ts";
 import type { Feature } from "./feature.ts";
+import { Crew } from "./features/crew.ts";
+import { Dialogue } from "./features/dialogue.ts";
+import { Memory } from "./features/memory.ts";
 import { ProjectRules } from "./features/project-rules.ts";
+import { Provenance } from "./features/provenance.ts";
 import { Situation } from "./features/situation.ts";
-import { GatedTools } from "./gated-tools.ts";
+import { Skills } from "./features/skills.ts";
+import { GatedTools, type GatedToolsOptions } from "./gated-tools.ts";
 import { notesIn, type Omission } from "./store/entries.ts";
 import { historyOf } from "./store/history.ts";
 import type { Thread } from "./thread.ts";
@@ -22,6 +27,12 @@ import { Turn, type TurnInput } from "./turn.ts";
 import { spendingOf } from "./usage.ts";
 
 const AWS_SECRETS = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
+
+/** What one model context has for itself. */
+export interface AgentParts extends Pick<GatedToolsOptions, "tools" | "emit" | "approve"> {
+  files: Files;
+  model(): AnyModel;
+}
 
 /** The working parts of one thread, wired together. Loaded after the session is ready, while the user types. */
 export class Kit {
@@ -32,7 +43,15 @@ export class Kit {
   readonly models: ModelCaller;
   readonly features: readonly Feature[];
   readonly runner: GatedTools;
-  readonly #promptSources: PromptSources;
+  readonly promptSources: PromptSources;
+  readonly claimCallId: (wanted: string) => string;
+  readonly provenance: Provenance;
+  readonly dialogue: Dialogue;
+  readonly rules: ProjectRules;
+  readonly skills: Skills;
+  readonly memory: Memory;
+  /** For a feature to call when the slash commands have changed. */
+  onCommandsChanged: () => Promise<void> = async () => {};
 
   constructor(thread: Thread) {
     const { home, workspace, audience, journal } = thread;
@@ -56,16 +75,44 @@ export class Kit {
       beforeRequest: async () => {},
       afterRequest: (call) => journal.started && journal.note("call", call),
     });
-    this.#promptSources = { home, root: workspace.root, readAccess: (path) => this.gate.readAccess(path) };
-    this.features = [new Situation(thread, this.files, this.shell), new ProjectRules(thread, this.#promptSources)];
-    this.runner = new GatedTools({
+    this.promptSources = { home, root: workspace.root, readAccess: (path) => this.gate.readAccess(path) };
+    this.claimCallId = new CallIds(journal.entries).claim;
+    this.provenance = new Provenance(journal);
+    this.dialogue = new Dialogue(thread);
+    this.rules = new ProjectRules(thread, this.promptSources);
+    this.skills = new Skills(this);
+    this.memory = new Memory(this);
+    this.features = [
+      new Situation(thread, this.files, this.shell),
+      this.provenance,
+      this.dialogue,
+      this.rules,
+      this.skills,
+      this.memory,
+      new Crew(this),
+    ];
+    this.runner = this.runnerFor({
       tools: () => this.tools(),
+      files: this.files,
+      model: () => thread.choices.model,
+      emit: thread.emit,
+      approve: (request, signal) => audience.approve(request, signal),
+    });
+  }
+
+  /** The main loop and each sub-agent have their own runner, behind the one gate. */
+  runnerFor({ files, model, ...agent }: AgentParts): GatedTools {
+    return new GatedTools({
+      ...agent,
       gate: this.gate,
       features: this.features,
-      context: (signal, output) => this.toolContext(signal, output),
-      claimCallId: new CallIds(journal.entries).claim,
-      approve: (request, signal) => audience.approve(request, signal),
-      emit: thread.emit,
+      claimCallId: this.claimCallId,
+      context: (signal, output) => ({
+        ...this.toolContext(signal),
+        files,
+        output,
+        seesImages: model().input.includes("image"),
+      }),
     });
   }
 
@@ -78,16 +125,16 @@ export class Kit {
     return [...BUILT_IN_TOOLS, ...this.features.flatMap((feature) => feature.tools?.() ?? [])];
   }
 
-  toolContext(signal: AbortSignal, output: (chunk: string) => void = () => {}): ToolContext {
+  toolContext(signal: AbortSignal): ToolContext {
     const { workspace, choices } = this.thread;
-    const { readAccess } = this.#promptSources;
+    const { readAccess } = this.promptSources;
     const seesImages = choices.model.input.includes("image");
-    return { workspace, files: this.files, shell: this.shell, signal, seesImages, readAccess, output };
+    return { workspace, files: this.files, shell: this.shell, signal, seesImages, readAccess, output: () => {} };
   }
 
   async buildSystemPrompt(): Promise<string> {
     const sections = await Promise.all(this.features.map((feature) => feature.promptSection?.()));
-    return [...readLayers(this.#promptSources), ...sections].filter(Boolean).join("\n\n");
+    return [...readLayers(this.promptSources), ...sections].filter(Boolean).join("\n\n");
   }
 
   /** What the next request would hold, and about how many tokens that is. */

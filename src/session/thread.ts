@@ -94,6 +94,18 @@ export class Thread {
     }
   };
 
+  /** Shows text as part of the answer although no message of the model holds it. */
+  say(markdown: string): void {
+    const event: ThreadEvent = { type: "text", text: `\n\n${markdown.trim()}\n\n` };
+    this.audience.emit(event);
+    this.journal.note("event", event);
+  }
+
+  /** Runs work that may add to the thread, while no other process can. */
+  exclusively<T>(work: () => Promise<T>): Promise<T> {
+    return work();
+  }
+
   /** Held for a turn, since some editors show nothing that arrives outside one. Takes plain text. */
   warnOnce(text: string): void {
     if (!this.#warnings.has(text)) this.#warnings.set(text, "waiting");

@@ -1,7 +1,8 @@
 import type { Message, UserMessage } from "@mariozechner/pi-ai";
+import { log } from "../audit/log.ts";
 import { untilAborted } from "../domain/async.ts";
 import { notice, type StopReason } from "../domain/events.ts";
-import { Failure } from "../domain/failure.ts";
+import { Failure, messageOf } from "../domain/failure.ts";
 import { escapeMarkdown } from "../domain/markdown.ts";
 import { type PromptPart, typedText } from "../domain/prompt.ts";
 import { tagged } from "../domain/tags.ts";
@@ -10,6 +11,7 @@ import { type Conversation, runLoop } from "../engine/loop.ts";
 import { clampThinking } from "../engine/models/catalogue.ts";
 import type { ModelRequest } from "../engine/request/attempt.ts";
 import { toContent, withoutPayloads } from "./attachments.ts";
+import type { TurnEnd } from "./feature.ts";
 import type { Kit } from "./kit.ts";
 import { BRIGADE_FORMAT, notesIn, PI_FORMAT } from "./store/entries.ts";
 import { text, userMessage } from "./store/history.ts";
@@ -41,6 +43,7 @@ export class Turn implements Conversation {
     await this.#begin(typedText(input.parts));
     const prompt = await this.#compose(input);
     thread.tellWarnings();
+    let stopReason: TurnEnd["stopReason"] = "failed";
     try {
       const { model } = thread.choices;
       const options = {
@@ -52,7 +55,7 @@ export class Turn implements Conversation {
         emit: thread.emit,
         signal: this.#signal,
       };
-      const stopReason = await runLoop({ ...options, purpose: "turn" });
+      stopReason = await runLoop({ ...options, purpose: "turn" });
       if (stopReason === "end_turn" && !this.#answered)
         thread.emit(notice("warning", "The model sent an empty answer."));
       return stopReason;
@@ -62,6 +65,7 @@ export class Turn implements Conversation {
         thread.emit(notice("error", escapeMarkdown(error.message)));
       throw error;
     } finally {
+      await this.#finish({ typed: typedText(input.parts), stopReason });
       thread.tellWarnings();
     }
   }
@@ -81,6 +85,17 @@ export class Turn implements Conversation {
   async news(): Promise<UserMessage[]> {
     const notes = this.#takeNews();
     return notes.length > 0 ? [userMessage([contextBlock(notes)])] : [];
+  }
+
+  async #finish(end: TurnEnd): Promise<void> {
+    for (const feature of this.#kit.features) {
+      try {
+        await feature.afterTurn?.(end);
+      } catch (error) {
+        log("error", "work after a turn failed", { error });
+        this.#kit.thread.warnOnce(messageOf(error));
+      }
+    }
   }
 
   #takeNews(): string[] {

@@ -1,7 +1,7 @@
 import type { Static, TSchema } from "@sinclair/typebox";
 import type { Action, ToolKind } from "../domain/action.ts";
 import type { Effect } from "../domain/approval.ts";
-import type { ToolOutcome } from "../domain/tool-call.ts";
+import type { ToolCallRef, ToolOutcome } from "../domain/tool-call.ts";
 import type { Files } from "../workspace/files/files.ts";
 import type { Shell } from "../workspace/shell/shell.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -37,7 +37,7 @@ export interface Tool<Parameters extends TSchema = TSchema> {
   /** Mends shapes that models are known to send, before they are checked against `parameters`. */
   repair?(args: Record<string, unknown>): Record<string, unknown>;
   /** Changes nothing. Throws when the call cannot work, so that the user is never asked about it. */
-  describe(args: Static<Parameters>, context: ToolContext): Promise<DescribedCall> | DescribedCall;
+  describe(args: Static<Parameters>, context: ToolContext, call: ToolCallRef): Promise<DescribedCall> | DescribedCall;
 }
 
 export function defineTool<Parameters extends TSchema>(tool: Tool<Parameters>): Tool {

@@ -1,0 +1,3 @@
+import type { Command } from "./command.ts";
+
+export const forget: Command = { name: "forget", description: "Not available yet", run: () => "Not available yet." };

@@ -1,0 +1,3 @@
+import type { Command } from "./command.ts";
+
+export const skills: Command = { name: "skills", description: "Not available yet", run: () => "Not available yet." };
