@@ -1,0 +1,96 @@
+import { Failure } from "../domain/failure.ts";
+
+export interface FrontMatter {
+  fields: Record<string, unknown>;
+  body: string;
+}
+
+const OPENING = /^\s*---[ \t]*\n/;
+const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
+const FIELD = /^([A-Za-z_][\w-]*):[ \t]+(\S.*)$/;
+const COMMENT_OR_BLANK = /^\s*(?:#|$)/;
+const BOOLEAN = /^(?:true|True|TRUE|false|False|FALSE)$/;
+const NOT_PLAIN_TEXT = /^\P{L}|^(?:null|Null|NULL)$|[ \t]#/u;
+
+/**
+ * Splits a Markdown file into its YAML header and its body, whose line ends become LF.
+ * Throws a `Failure` that starts with "line N:" when the header cannot be read.
+ */
+export async function parseFrontMatter(text: string): Promise<FrontMatter> {
+  const source = text.replace(/\r\n?/g, "\n");
+  const opening = OPENING.exec(source)?.[0];
+  if (opening === undefined) return { fields: {}, body: source.trim() };
+
+  const firstLine = opening.split("\n").length;
+  const rest = source.slice(opening.length);
+  const closing = CLOSING.exec(rest);
+  if (!closing) throw unreadable(firstLine - 1, 'the front matter is never closed. End it with a line of "---".');
+  const lines = rest.slice(0, closing.index).split("\n");
+  const fields = plainFields(lines) ?? (await yamlFields(lines, firstLine));
+  return { fields, body: rest.slice(closing.index + closing[0].length).trim() };
+}
+
+/** Most headers are only `key: words`, and need not pay for loading a YAML parser. */
+function plainFields(lines: string[]): Record<string, unknown> | undefined {
+  const fields = new Map<string, unknown>();
+  for (const line of lines) {
+    if (COMMENT_OR_BLANK.test(line)) continue;
+    const [, key, value] = FIELD.exec(line.trimEnd()) ?? [];
+    if (!key || !value || fields.has(key) || NOT_PLAIN_TEXT.test(value)) return undefined;
+    fields.set(key, BOOLEAN.test(value) ? value.toLowerCase() === "true" : value);
+  }
+  return Object.fromEntries(fields);
+}
+
+async function yamlFields(lines: string[], firstLine: number): Promise<Record<string, unknown>> {
+  const { parseDocument } = await import("yaml");
+  const read = (source: string): { value?: unknown; error?: { message: string; offset: number } } => {
+    const document = parseDocument(source, { prettyErrors: false, logLevel: "error" });
+    const [error] = document.errors;
+    if (error) return { error: { message: error.message, offset: error.pos[0] } };
+    try {
+      return { value: document.toJS() ?? {} };
+    } catch (cause) {
+      return { error: { message: cause instanceof Error ? cause.message : String(cause), offset: 0 } };
+    }
+  };
+
+  let source = lines.join("\n");
+  let result = read(source);
+  if (result.error) {
+    source = quoteLooseValues(lines, (entry) => !read(entry).error).join("\n");
+    result = read(source);
+  }
+  const { value, error } = result;
+  if (error) {
+    const line = firstLine + source.slice(0, error.offset).trimEnd().split("\n").length - 1;
+    const onNextLine = /\n\s*$/.test(source.slice(0, error.offset)) && source.slice(error.offset).trim() !== "";
+    throw unreadable(line + Number(onNextLine), `the front matter is not valid YAML. ${error.message}.`);
+  }
+  if (typeof value !== "object" || Array.isArray(value))
+    throw unreadable(firstLine, 'the front matter must be lines of "key: value".');
+  return { ...value };
+}
+
+/** Other agents accept `description: Use when: x` and `argument-hint: [a] [b]`, so people write them. Keeps line numbers. */
+function quoteLooseValues(lines: string[], isValid: (entry: string) => boolean): string[] {
+  const entries = lines.join("\n").split(/\n(?=\S)/);
+  return entries.map((entry) => {
+    const [first = "", ...more] = entry.split("\n");
+    const [, key, value] = FIELD.exec(first) ?? [];
+    if (!key || !value || isValid(entry) || isBrokenYaml(value, entry.trimEnd())) return entry;
+    const words = [value, ...more].map((line) => line.trim()).filter(Boolean);
+    return `${key}: ${JSON.stringify(words.join(" "))}${"\n".repeat(more.length)}`;
+  });
+}
+
+/** A block, a map, or a list or quotation left open was meant as YAML, and reading it as words would hide the slip. */
+function isBrokenYaml(value: string, entry: string): boolean {
+  if (/^[|>{]/.test(value)) return true;
+  if (value.startsWith("[")) return !entry.includes("]");
+  return /^["']/.test(value) && entry.split(value.charAt(0)).length === 2;
+}
+
+function unreadable(line: number, reason: string): Failure {
+  return new Failure("bad-input", `line ${line}: ${reason}`);
+}
