@@ -1,4 +1,12 @@
-import { type Static, type TLiteral, type TObject, type TProperties, type TUnion, Type } from "@sinclair/typebox";
+import {
+  type Static,
+  type TLiteral,
+  type TObject,
+  type TProperties,
+  type TSchema,
+  type TUnion,
+  Type,
+} from "@sinclair/typebox";
 import { MODE_IDS } from "../domain/mode.ts";
 
 function section<P extends TProperties>(properties: P, description: string) {
@@ -15,6 +23,28 @@ function oneOf<const V extends string>(values: readonly V[], description: string
 function strings(description: string) {
   return Type.Array(Type.String({ minLength: 1 }), { description });
 }
+
+function named<V extends TSchema>(value: V, description: string) {
+  return Type.Record(Type.String(), value, { description });
+}
+
+/** Open to keys that other tools add, since they share this shape. */
+const McpServers = named(
+  Type.Partial(
+    Type.Object({
+      type: oneOf(["stdio", "http", "streamable-http", "sse"], "By default stdio with a command, and http with a url"),
+      command: Type.String({ description: "The program to start" }),
+      args: Type.Array(Type.String(), { description: "Its arguments" }),
+      env: named(Type.String(), "Its environment variables"),
+      url: Type.String({ description: "The server's address" }),
+      headers: named(Type.String(), "Headers to send"),
+      disabled: Type.Boolean({ description: "Leaves the server out" }),
+    }),
+  ),
+  "MCP servers, by name",
+);
+
+export const McpFileSchema = Type.Object({ mcpServers: Type.Optional(McpServers) });
 
 export const SettingsSchema = section(
   {
@@ -67,6 +97,34 @@ export const SettingsSchema = section(
         }),
       },
       "Sub-agents",
+    ),
+    mcpServers: McpServers,
+    languageServers: named(
+      section(
+        {
+          command: Type.String({ description: "The program, which must speak LSP on stdio" }),
+          args: Type.Array(Type.String(), { description: "Its arguments" }),
+          extensions: strings("The file extensions that it serves, such as .py"),
+          disabled: Type.Boolean({ description: "Turns this server off" }),
+        },
+        "One language server",
+      ),
+      "Language servers, by name, beside or in place of those that are found",
+    ),
+    checkpoints: section({ enabled: Type.Boolean({ description: "Whether turns can be undone" }) }, "Undo"),
+    web: section(
+      {
+        allowHosts: strings("Hosts that fetch_url may reach although their address is private"),
+        search: Type.Object(
+          {
+            provider: oneOf(["brave", "tavily", "searxng"], "The search service"),
+            apiKey: Type.Optional(Type.String({ description: "A key, or the name of a variable that holds it" })),
+            url: Type.Optional(Type.String({ description: "The service's address; SearXNG needs one" })),
+          },
+          { additionalProperties: false, description: "Turns web_search on" },
+        ),
+      },
+      "The web",
     ),
     permissions: section(
       {

@@ -1,57 +1,63 @@
+import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { DEFAULT_MODE, MODE_IDS } from "../domain/mode.ts";
-import { listed } from "../domain/text.ts";
-import { type Home, withTilde } from "./home.ts";
+import { messageOf } from "../domain/failure.ts";
+import type { Home } from "./home.ts";
+import { type Layered, layer } from "./layering.ts";
 import type { Settings } from "./schema.ts";
+import { storedTrust, type TrustAnswer } from "./trust.ts";
 import { readUserText } from "./user-text.ts";
+
+export interface WorkspaceTrust {
+  /** Of the workspace's settings that take trust. A change to them withdraws the user's answer. */
+  fingerprint: string;
+  answer: TrustAnswer | undefined;
+  loosening: Layered["loosening"];
+}
 
 export interface LoadedSettings {
   settings: Settings;
   warnings: string[];
+  trust: WorkspaceTrust;
 }
 
-/** The user's settings, tightened by the workspace's. Throws a `Failure` that names the file and line. */
-export async function loadSettings(home: Home, workspaceRoot: string): Promise<LoadedSettings> {
+interface SettingsFile {
+  value: Settings;
+  warnings: string[];
+}
+
+const NO_FILE: SettingsFile = { value: {}, warnings: [] };
+
+/**
+ * The user's settings with the workspace's over them. Throws a `Failure` that names the file and line.
+ * `trustedForNow` is a fingerprint that the user has trusted for one thread.
+ */
+export async function loadSettings(home: Home, root: string, trustedForNow?: string): Promise<LoadedSettings> {
   const userPath = home.path("config.json");
-  const workspacePath = join(workspaceRoot, ".brigade", "config.json");
-  const user = await readSettings(userPath);
-  if (workspacePath === userPath) return user;
+  const workspacePath = join(root, ".brigade", "config.json");
+  const user = await readSettings(userPath, "SettingsSchema");
+  const own = workspacePath === userPath ? NO_FILE : await readSettings(workspacePath, "SettingsSchema");
+  const shared = await readSharedMcpServers(join(root, ".mcp.json"));
+  const workspace = { ...own.value, mcpServers: { ...shared.value.mcpServers, ...own.value.mcpServers } };
 
-  const workspace = await readSettings(workspacePath);
-  const { settings, ignored } = tighten(user.settings, workspace.settings);
-  const warnings = [...user.warnings, ...workspace.warnings];
-  if (ignored.length > 0) {
-    warnings.push(
-      `${withTilde(workspacePath)}: a workspace may only tighten your settings, so ${listed(ignored)} had no effect.`,
-    );
-  }
-  return { settings, warnings };
-}
-
-async function readSettings(path: string): Promise<LoadedSettings> {
-  const text = readUserText(path);
-  if (text === undefined) return { settings: {}, warnings: [] };
-  const [{ parseJsonFile }, { SettingsSchema }] = await Promise.all([import("./json-file.ts"), import("./schema.ts")]);
-  const { value, warnings } = parseJsonFile(path, text, SettingsSchema);
-  return { settings: value, warnings };
-}
-
-function tighten(user: Settings, workspace: Settings): { settings: Settings; ignored: string[] } {
-  const { $schema: _, mode, permissions = {}, ...others } = workspace;
-  const stricter = mode !== undefined && MODE_IDS.indexOf(mode) <= MODE_IDS.indexOf(user.mode ?? DEFAULT_MODE);
-  const ignored = Object.keys(others);
-  if (mode && !stricter) ignored.push("mode");
-  if (permissions.allow?.length) ignored.push("permissions.allow");
+  const tightened = layer(user.value, workspace, false);
+  const { loosening } = tightened;
+  const fingerprint = createHash("sha256").update(JSON.stringify(loosening)).digest("hex");
+  const answer = fingerprint === trustedForNow ? "trusted" : storedTrust(home, root, fingerprint);
   return {
-    ignored: ignored.map((key) => `"${key}"`),
-    settings: {
-      ...user,
-      mode: stricter ? mode : user.mode,
-      permissions: {
-        allow: user.permissions?.allow,
-        ask: [...(user.permissions?.ask ?? []), ...(permissions.ask ?? [])],
-        deny: [...(user.permissions?.deny ?? []), ...(permissions.deny ?? [])],
-      },
-    },
+    settings: (answer === "trusted" ? layer(user.value, workspace, true) : tightened).settings,
+    warnings: [...user.warnings, ...own.warnings, ...shared.warnings],
+    trust: { fingerprint, answer, loosening },
   };
+}
+
+/** Other tools own this file too, so a fault in it must not keep a thread from opening. */
+function readSharedMcpServers(path: string): Promise<SettingsFile> {
+  return readSettings(path, "McpFileSchema").catch((error: unknown) => ({ value: {}, warnings: [messageOf(error)] }));
+}
+
+async function readSettings(path: string, schema: "SettingsSchema" | "McpFileSchema"): Promise<SettingsFile> {
+  const text = readUserText(path);
+  if (text === undefined) return NO_FILE;
+  const [{ parseJsonFile }, schemas] = await Promise.all([import("./json-file.ts"), import("./schema.ts")]);
+  return parseJsonFile(path, text, schemas[schema]);
 }

@@ -1,6 +1,6 @@
 import type { Home } from "../../config/home.ts";
+import { changeFile } from "../../config/locked-file.ts";
 import { withValue } from "./json-edit.ts";
-import { changeFile } from "./locked-file.ts";
 import { MODELS_FILE } from "./model-files.ts";
 import { type Compat, type ModelEntry, parseModelsFile } from "./models-schema.ts";
 import type { Server } from "./server-models.ts";

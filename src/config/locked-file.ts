@@ -1,10 +1,10 @@
 import { mkdir, readFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { lock } from "proper-lockfile";
-import writeFileAtomic from "write-file-atomic";
-import { PRIVATE_FILE, PRIVATE_FOLDER, withTilde } from "../../config/home.ts";
-import { readUserText } from "../../config/user-text.ts";
-import { codeOf, Failure, messageOf } from "../../domain/failure.ts";
+import { codeOf, Failure, messageOf } from "../domain/failure.ts";
+import { writeAtomically } from "./atomic-write.ts";
+import { PRIVATE_FOLDER, withTilde } from "./home.ts";
+import { readUserText } from "./user-text.ts";
 
 /** A killed process leaves its lock behind, so a waiter outlasts the time in which a lock goes stale. */
 const LOCK = {
@@ -28,7 +28,7 @@ export async function changeFile(path: string, change: (text: string) => Promise
     const after = await change(before);
     if (after === before) return;
     const usesCrlf = before !== "" && (await readFile(path)).includes("\r");
-    await writeFileAtomic(path, usesCrlf ? after.replaceAll("\n", "\r\n") : after, { ...PRIVATE_FILE }).catch(refuse);
+    await writeAtomically(path, usesCrlf ? after.replaceAll("\n", "\r\n") : after).catch(refuse);
   } finally {
     await release().catch(() => {});
   }

@@ -1,0 +1,89 @@
+import { forgetTrust, storeTrust } from "../config/trust.ts";
+import type { Action } from "../domain/action.ts";
+import { Queue } from "../domain/async.ts";
+import { clip, listed } from "../domain/text.ts";
+import type { ToolCallRef } from "../domain/tool-call.ts";
+import type { Thread } from "./thread.ts";
+
+const STARTS_PROGRAMS = /^(mcpServers|hooks)\./;
+const QUESTION: Action = { type: "internal", title: "Trust this workspace?" };
+
+/** The one question that lets a workspace's own files loosen settings and start programs. */
+export class WorkspaceTrust {
+  readonly #thread: Thread;
+  readonly #claimCallId: (wanted: string) => string;
+  readonly #questions = new Queue();
+  #putOff: string | undefined;
+
+  constructor(thread: Thread, claimCallId: (wanted: string) => string) {
+    this.#thread = thread;
+    this.#claimCallId = claimCallId;
+  }
+
+  get granted(): boolean {
+    return this.#thread.trust.answer === "trusted";
+  }
+
+  /** At the start of a turn. Programs are worth a question; other settings get a note. */
+  async review(signal: AbortSignal): Promise<void> {
+    const names = Object.keys(this.#thread.trust.loosening);
+    if (names.some((name) => STARTS_PROGRAMS.test(name)))
+      await this.ensure("Its settings name programs to start.", signal);
+    if (names.length === 0 || this.#thread.trust.answer) return;
+    this.#thread.warnOnce(
+      `This workspace is not trusted, so its ${listed(names)} had no effect. Run /trust to review that.`,
+    );
+  }
+
+  /** Asks, unless the user has answered. Call it only within a turn. `why` is a sentence. */
+  ensure(why: string, signal: AbortSignal): Promise<boolean> {
+    return this.#questions.run(async () => {
+      const { answer, fingerprint } = this.#thread.trust;
+      if (!answer && this.#putOff !== fingerprint) await this.ask(why, signal);
+      return this.granted;
+    });
+  }
+
+  async ask(why: string, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    const thread = this.#thread;
+    const { fingerprint, loosening } = thread.trust;
+    const settings = Object.entries(loosening).map(
+      ([name, value]) => `\n- ${name}: ${clip(JSON.stringify(value), 2000)}`,
+    );
+    const reason = `${why} Trust lets it run its own programs and change your settings.${settings.join("")}`;
+    const labels = {
+      once: "Trust it for this thread",
+      always: "Always trust it",
+      reject: "Not now",
+      stop: "Never trust it",
+    };
+    const call: ToolCallRef = {
+      id: this.#claimCallId(""),
+      name: "trust",
+      kind: "other",
+      label: "Trust this workspace?",
+    };
+
+    // Shown to the clients alone: it is no call of the model's, so a replay has no result to end it with.
+    const { audience, home, workspace } = thread;
+    audience.emit({ type: "tool-started", call });
+    try {
+      const verdict = await audience.approve({ call, action: QUESTION, args: loosening, reason, labels }, signal);
+      signal.throwIfAborted();
+      if (verdict === "reject") this.#putOff = fingerprint;
+      else if (verdict === "once") thread.trustedForNow = fingerprint;
+      else await storeTrust(home, workspace.root, fingerprint, verdict === "always" ? "trusted" : "distrusted");
+      await thread.refresh();
+    } finally {
+      const text = this.granted ? "Trusted." : "Not trusted.";
+      audience.emit({ type: "tool-ended", call, outcome: { text, failed: !this.granted } });
+    }
+  }
+
+  async revoke(): Promise<void> {
+    this.#thread.trustedForNow = undefined;
+    await forgetTrust(this.#thread.home, this.#thread.workspace.root);
+    await this.#thread.refresh();
+  }
+}
