@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import {
   type AgentApp,
   type AgentRequestContext,
@@ -10,10 +11,12 @@ import {
 import { toConfigOptions } from "../../translator/choices.ts";
 import { Failure } from "../domain/failure.ts";
 import { loadCatalogue } from "../engine/models/catalogue.ts";
+import { listThreads } from "../session/store/shelf.ts";
 import type { Threads } from "../session/threads.ts";
 import { Connection } from "./connection.ts";
 import { toRequestError } from "./errors.ts";
 import { SIGN_IN_METHOD } from "./handshake.ts";
+import { toThreadRequest } from "./thread-request.ts";
 
 type Handler<M extends AgentRequestMethod> = (
   connection: Connection,
@@ -53,10 +56,32 @@ export function createAgent(threads: Threads): AgentApp {
     (await loadCatalogue(threads.home)).best();
     return {};
   });
-  on("session/new", async (connection, params) => {
-    const thread = await threads.create(params);
-    connection.attach(thread);
-    return connection.opened(thread);
+  on("logout", async () => {
+    await (await import("../engine/models/credential-store.ts")).removeCredentials(undefined, threads.home);
+    return {};
+  });
+  on("session/new", async (connection, params) => connection.open(await threads.create(toThreadRequest(params))));
+  on("session/fork", async (connection, params) =>
+    connection.open(await threads.fork(params.sessionId, toThreadRequest(params))),
+  );
+  on("session/load", (connection, params) => connection.reopen(params, "replay"));
+  on("session/resume", (connection, params) => connection.reopen(params, "skip"));
+  on("session/list", (_, { cwd, cursor }) => {
+    if (cwd && !isAbsolute(cwd)) throw new Failure("bad-input", `cwd must be an absolute path, and "${cwd}" is not.`);
+    const page = listThreads(threads.home, cwd ?? undefined, cursor ?? undefined);
+    return {
+      sessions: page.threads.map(({ id, ...summary }) => ({ sessionId: id, ...summary })),
+      nextCursor: page.nextCursor,
+    };
+  });
+  on("session/close", async (connection, { sessionId }) => {
+    await connection.close(sessionId);
+    return {};
+  });
+  on("session/delete", async (connection, { sessionId }) => {
+    await threads.delete(sessionId);
+    connection.detach(sessionId);
+    return {};
   });
   on("session/prompt", (connection, params, signal) => connection.prompt(params, signal));
   on("session/set_mode", async (connection, { sessionId, modeId }) => {

@@ -3,9 +3,12 @@ import type {
   ClientCapabilities,
   InitializeRequest,
   InitializeResponse,
+  LoadSessionRequest,
+  LoadSessionResponse,
   NewSessionResponse,
   PromptRequest,
   PromptResponse,
+  ResumeSessionRequest,
 } from "@agentclientprotocol/sdk/unstable";
 import { toConfigOptions, toModes } from "../../translator/choices.ts";
 import { toPromptParts } from "../../translator/prompt.ts";
@@ -18,6 +21,7 @@ import type { Threads } from "../session/threads.ts";
 import { Attachment, type Peer } from "./attachment.ts";
 import { handshake } from "./handshake.ts";
 import { Outbox } from "./outbox.ts";
+import { toThreadRequest } from "./thread-request.ts";
 
 /** One client's side of the agent: what it declared, and the threads that it is attached to. */
 export class Connection implements Peer {
@@ -38,7 +42,7 @@ export class Connection implements Peer {
     return handshake(clientCapabilities, this.#threads.home);
   }
 
-  attach(thread: Thread): Attachment {
+  #attach(thread: Thread): Attachment {
     this.detach(thread.id);
     const attachment = new Attachment(this, thread);
     this.#attachments.set(thread.id, attachment);
@@ -56,14 +60,39 @@ export class Connection implements Peer {
     for (const sessionId of this.#attachments.keys()) this.detach(sessionId);
   }
 
-  /** The answer to a request that opened a thread. Must be the handler's last act. */
-  opened(thread: Thread): NewSessionResponse {
+  /** Attaches to a thread that a request has opened, and gives the answer. Must be the handler's last act. */
+  async open(thread: Thread, history: "replay" | "skip" = "skip"): Promise<NewSessionResponse> {
+    const replayOf = history === "replay" ? (await import("../session/store/replay.ts")).replayOf : undefined;
+    const attachment = this.#attach(thread);
+    for (const event of replayOf?.(thread.journal.branch, thread.jobs.busy) ?? []) attachment.emit(event);
+    await this.outbox.flushed();
     // Zed drops commands that arrive before the response, and this is the first moment after it.
     setImmediate(() => {
       warmUp(thread).catch((error: unknown) => log("error", "a thread did not warm up", { error }));
     });
     const { view } = thread;
     return { sessionId: thread.id, modes: toModes(view), configOptions: toConfigOptions(view) };
+  }
+
+  async reopen(
+    params: LoadSessionRequest | ResumeSessionRequest,
+    history: "replay" | "skip",
+  ): Promise<LoadSessionResponse> {
+    const request = toThreadRequest(params);
+    const own = this.#attachments.get(params.sessionId);
+    this.detach(params.sessionId);
+    const thread = await this.#threads.load(params.sessionId, request).catch((error: unknown) => {
+      if (own) this.#attach(own.thread);
+      throw error;
+    });
+    const { sessionId: _, ...response } = await this.open(thread, history);
+    return response;
+  }
+
+  /** The thread itself closes with its last client. */
+  async close(sessionId: string): Promise<void> {
+    if (this.attachment(sessionId).thread.audience.size === 1) await this.#threads.close(sessionId);
+    this.detach(sessionId);
   }
 
   async prompt({ sessionId, prompt }: PromptRequest, withdrawn: AbortSignal): Promise<PromptResponse> {
@@ -74,12 +103,16 @@ export class Connection implements Peer {
   attachment(sessionId: string): Attachment {
     const attachment = this.#attachments.get(sessionId);
     if (attachment) return attachment;
-    throw new Failure("unknown-thread", `No open thread has the id "${clip(sessionId, 80)}". Start a new one.`);
+    throw new Failure(
+      "unknown-thread",
+      `No open thread has the id "${clip(sessionId, 80)}". Load it, or start a new one.`,
+    );
   }
 }
 
 async function warmUp(thread: Thread): Promise<void> {
   const kit = await thread.kit();
   await (await import("../commands/catalogue.ts")).announceCommands(kit);
-  kit.shell.warmUp();
+  if (thread.journal.started) kit.reportUsage();
+  kit.warmUp();
 }

@@ -8,7 +8,13 @@ export function handshake(declared: ClientCapabilities, home: Home): InitializeR
   return {
     protocolVersion: 1,
     agentInfo: { name: "brigade", title: "Brigade", version: VERSION },
-    agentCapabilities: { promptCapabilities: { image: true, embeddedContext: true } },
+    agentCapabilities: {
+      loadSession: true,
+      promptCapabilities: { image: true, embeddedContext: true },
+      mcpCapabilities: { http: true, sse: true },
+      sessionCapabilities: { list: {}, resume: {}, close: {}, delete: {}, fork: {}, additionalDirectories: {} },
+      auth: { logout: {} },
+    },
     authMethods: [signInMethod(declared, home)],
   };
 }

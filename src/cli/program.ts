@@ -7,9 +7,10 @@ import { register as acp } from "./acp.ts";
 import { register as login } from "./login.ts";
 import { register as logout } from "./logout.ts";
 import { register as memory } from "./memory.ts";
+import { register as sessions } from "./sessions.ts";
 import { register as skills } from "./skills.ts";
 
-const COMMANDS = [acp, login, logout, memory, skills];
+const COMMANDS = [acp, login, logout, sessions, memory, skills];
 
 export async function runProgram(home: Home, args: string[]): Promise<void> {
   const program = new Command("brigade")

@@ -1,15 +1,45 @@
 import type { Kit } from "../session/kit.ts";
+import { ask } from "./ask.ts";
 import type { Command } from "./command.ts";
+import { compact } from "./compact.ts";
+import { diff } from "./diff.ts";
+import { exportCommand } from "./export.ts";
 import { forget } from "./forget.ts";
 import { help } from "./help.ts";
 import { inbox } from "./inbox.ts";
+import { mcp } from "./mcp.ts";
 import { memory } from "./memory.ts";
+import { permissions } from "./permissions.ts";
+import { redo } from "./redo.ts";
 import { remember } from "./remember.ts";
+import { rewind } from "./rewind.ts";
 import { skillCommands } from "./skill-commands.ts";
 import { skills } from "./skills.ts";
 import { status } from "./status.ts";
+import { steer } from "./steer.ts";
+import { trust } from "./trust.ts";
+import { undo } from "./undo.ts";
 
-const BUILT_IN: readonly Command[] = [help(commandsOf), status, remember, memory, forget, skills, inbox];
+const BUILT_IN: readonly Command[] = [
+  help(commandsOf),
+  status,
+  compact,
+  ask,
+  steer,
+  exportCommand,
+  diff,
+  undo,
+  redo,
+  rewind,
+  remember,
+  memory,
+  forget,
+  skills,
+  inbox,
+  mcp,
+  permissions,
+  trust,
+];
 
 /** A skill never displaces a built-in command. */
 export async function commandsOf(kit: Kit): Promise<Command[]> {

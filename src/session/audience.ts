@@ -12,6 +12,10 @@ export class Audience {
     return [...this.#clients].find((client) => client.editor)?.editor;
   }
 
+  get size(): number {
+    return this.#clients.size;
+  }
+
   attach(client: Client): void {
     this.#clients.add(client);
   }

@@ -28,6 +28,8 @@ export interface ToolStep {
  * A "note" is text for the model. It travels in a `<context>` block and stays in the history as sent.
  */
 export interface Feature {
+  /** The session is ready and the user is typing: the time to start what the first turn would wait for. */
+  warmUp?(): void;
   /** Asked before each request. A change in the list costs the provider's cache. */
   tools?(): Tool[];
   /** Asked once, when the thread's first turn freezes the system prompt. */
@@ -40,6 +42,8 @@ export interface Feature {
   beforeTool?(step: ToolStep): Awaitable<void>;
   /** May add to what the model is told. Called for sub-agents' calls too. */
   afterTool?(step: ToolStep, outcome: ToolOutcome): Awaitable<ToolOutcome>;
+  /** The model has finished. Any note sends it back to work. */
+  objections?(signal: AbortSignal): Awaitable<string[]>;
   /** Called however the turn ended. The response waits for it, so slow work must go on in the background. */
   afterTurn?(turn: TurnEnd): Awaitable<void>;
   /** Earlier notes may be gone from the history, which was compacted or rewound. */

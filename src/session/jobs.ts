@@ -23,6 +23,11 @@ export class Jobs {
     );
   }
 
+  /** Bookkeeping that takes its place in the queue, and that no cancel is meant for. */
+  quietly(work: () => Promise<void>): Promise<void> {
+    return this.#queue.run(work);
+  }
+
   beside(job: Job, withdrawn: AbortSignal): Promise<StopReason> {
     const controller = new AbortController();
     this.#beside.add(controller);
@@ -38,7 +43,7 @@ export class Jobs {
   /** Resolves once the running job has wound down. */
   cancelAll(): Promise<void> {
     for (const controller of [...this.#queued, ...this.#beside]) controller.abort();
-    return this.#queue.run(async () => {});
+    return this.quietly(async () => {});
   }
 }
 

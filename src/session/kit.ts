@@ -4,7 +4,6 @@ import { ModelCaller } from "../engine/model-caller.ts";
 import type { AnyModel } from "../engine/models/catalogue.ts";
 import { contextTokens } from "../engine/tokens.ts";
 import { Gate } from "../policy/gate.ts";
-import { checkRules } from "../policy/rules.ts";
 import { type PromptSources, readLayers } from "../prompt/layers.ts";
 import { BUILT_IN_TOOLS } from "../tools/built-in.ts";
 import type { Tool, ToolContext } from "../tools/tool.ts";
@@ -14,17 +13,22 @@ import { CallIds } from "./call-ids.ts";
 import type { Feature } from "./feature.ts";
 import { Crew } from "./features/crew.ts";
 import { Dialogue } from "./features/dialogue.ts";
+import { LanguageServers } from "./features/language-servers.ts";
+import { Mcp } from "./features/mcp.ts";
 import { Memory } from "./features/memory.ts";
 import { ProjectRules } from "./features/project-rules.ts";
 import { Provenance } from "./features/provenance.ts";
 import { Situation } from "./features/situation.ts";
 import { Skills } from "./features/skills.ts";
+import { Undo } from "./features/undo.ts";
+import { Web } from "./features/web.ts";
 import { GatedTools, type GatedToolsOptions } from "./gated-tools.ts";
 import { notesIn, type Omission } from "./store/entries.ts";
 import { historyOf } from "./store/history.ts";
 import type { Thread } from "./thread.ts";
 import { Turn, type TurnInput } from "./turn.ts";
 import { spendingOf } from "./usage.ts";
+import { WorkspaceTrust } from "./workspace-trust.ts";
 
 const AWS_SECRETS = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
 
@@ -50,6 +54,9 @@ export class Kit {
   readonly rules: ProjectRules;
   readonly skills: Skills;
   readonly memory: Memory;
+  readonly trust: WorkspaceTrust;
+  readonly mcp: Mcp;
+  readonly undo: Undo;
   /** For a feature to call when the slash commands have changed. */
   onCommandsChanged: () => Promise<void> = async () => {};
 
@@ -82,6 +89,9 @@ export class Kit {
     this.rules = new ProjectRules(thread, this.promptSources);
     this.skills = new Skills(this);
     this.memory = new Memory(this);
+    this.trust = new WorkspaceTrust(thread, this.claimCallId);
+    this.mcp = new Mcp(this);
+    this.undo = new Undo(this);
     this.features = [
       new Situation(thread, this.files, this.shell),
       this.provenance,
@@ -90,6 +100,10 @@ export class Kit {
       this.skills,
       this.memory,
       new Crew(this),
+      this.undo,
+      new LanguageServers(this),
+      new Web(this),
+      this.mcp,
     ];
     this.runner = this.runnerFor({
       tools: () => this.tools(),
@@ -117,7 +131,6 @@ export class Kit {
   }
 
   takeTurn(input: TurnInput, signal: AbortSignal): Promise<StopReason> {
-    for (const problem of checkRules(this.thread.settings.permissions)) this.thread.warnOnce(problem);
     return new Turn(this, signal).run(input);
   }
 
@@ -153,6 +166,17 @@ export class Kit {
     const { journal, choices, emit } = this.thread;
     const { costUsd } = spendingOf(notesIn(journal.entries, "call"));
     emit({ type: "usage", used: this.context().tokens, size: choices.model.contextWindow, costUsd });
+  }
+
+  warmUp(): void {
+    this.shell.warmUp();
+    for (const feature of this.features) feature.warmUp?.();
+  }
+
+  /** To call after a compaction or a rewind. */
+  historyReplaced(): void {
+    for (const feature of this.features) feature.historyReplaced?.();
+    this.reportUsage();
   }
 
   async close(): Promise<void> {

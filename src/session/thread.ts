@@ -1,9 +1,12 @@
+import { randomUUID } from "node:crypto";
 import { log } from "../audit/log.ts";
 import type { Home } from "../config/home.ts";
 import type { Settings } from "../config/schema.ts";
-import { loadSettings } from "../config/settings.ts";
+import { type LoadedSettings, loadSettings, type WorkspaceTrust } from "../config/settings.ts";
 import { type ChoicesView, notice, type ThreadEvent } from "../domain/events.ts";
+import { Failure } from "../domain/failure.ts";
 import { escapeMarkdown } from "../domain/markdown.ts";
+import type { McpServerSpec } from "../domain/mcp-server.ts";
 import { type Catalogue, loadCatalogue, referenceOf } from "../engine/models/catalogue.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { Audience } from "./audience.ts";
@@ -12,18 +15,19 @@ import { Jobs } from "./jobs.ts";
 import type { Kit } from "./kit.ts";
 import type { Journal } from "./store/journal.ts";
 import { keptForReplay } from "./store/kept-events.ts";
+import { lockThread } from "./store/thread-lock.ts";
 
 export interface ThreadPlace {
   id: string;
   home: Home;
   workspace: Workspace;
   journal: Journal;
+  /** The servers that the editor named. */
+  mcpServers: McpServerSpec[];
 }
 
-interface Configuration {
-  settings: Settings;
+interface Configuration extends LoadedSettings {
   catalogue: Catalogue;
-  warnings: string[];
 }
 
 /** One conversation. This much is on the way to a ready session, so all that does the work is in its `Kit`. */
@@ -32,12 +36,19 @@ export class Thread {
   readonly home: Home;
   readonly workspace: Workspace;
   readonly journal: Journal;
+  readonly mcpServers: McpServerSpec[];
   readonly audience = new Audience();
   readonly jobs = new Jobs();
+  /** What the user has said to the running turn, until its next step. */
+  readonly steering: string[] = [];
+  /** The fingerprint of the workspace's settings, once the user has trusted them for this thread alone. */
+  trustedForNow: string | undefined;
   #configuration: Configuration;
   #choices: Choices;
   #kit: Promise<Kit> | undefined;
-  readonly #warnings = new Map<string, "waiting" | "told">();
+  #closed = false;
+  readonly #warnings: string[] = [];
+  readonly #warned = new Set<string>();
 
   static async open(place: ThreadPlace): Promise<Thread> {
     return new Thread(place, await readConfiguration(place));
@@ -48,6 +59,7 @@ export class Thread {
     this.home = place.home;
     this.workspace = place.workspace;
     this.journal = place.journal;
+    this.mcpServers = place.mcpServers;
     this.#configuration = configuration;
 
     const stored = storedChoices(place.journal.entries);
@@ -63,6 +75,10 @@ export class Thread {
 
   get settings(): Settings {
     return this.#configuration.settings;
+  }
+
+  get trust(): WorkspaceTrust {
+    return this.#configuration.trust;
   }
 
   get catalogue(): Catalogue {
@@ -102,20 +118,32 @@ export class Thread {
   }
 
   /** Runs work that may add to the thread, while no other process can. */
-  exclusively<T>(work: () => Promise<T>): Promise<T> {
-    return work();
+  async exclusively<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#closed)
+      throw new Failure("unknown-thread", "This thread has been closed. Open it again from the history.");
+    const unlock = lockThread(this.journal.path);
+    try {
+      if (this.journal.catchUp().some(({ type }) => type === "message")) {
+        this.warnOnce(
+          "This thread went on in another window. The model sees that too; reopen the thread to see it here.",
+          randomUUID(),
+        );
+        (await this.kit()).historyReplaced();
+      }
+      return await work();
+    } finally {
+      unlock();
+    }
   }
 
   /** Held for a turn, since some editors show nothing that arrives outside one. Takes plain text. */
-  warnOnce(text: string): void {
-    if (!this.#warnings.has(text)) this.#warnings.set(text, "waiting");
+  warnOnce(text: string, key: string = text): void {
+    if (!this.#warned.has(key)) this.#warnings.push(text);
+    this.#warned.add(key);
   }
 
   tellWarnings(): void {
-    for (const [text, state] of this.#warnings) {
-      if (state === "waiting") this.emit(notice("warning", escapeMarkdown(text)));
-      this.#warnings.set(text, "told");
-    }
+    for (const text of this.#warnings.splice(0)) this.emit(notice("warning", escapeMarkdown(text)));
   }
 
   async choose(option: string, value: string): Promise<void> {
@@ -123,7 +151,9 @@ export class Thread {
     const before = this.#choices;
     this.#choices = choose(before, this.catalogue, option, value);
     this.emit({ type: "choices", choices: this.view, modeChanged: before.mode !== this.#choices.mode });
-    if (this.journal.started) this.storeChoices();
+    if (!this.journal.started) return;
+    if (this.jobs.busy) this.storeChoices();
+    else await this.jobs.quietly(() => this.exclusively(async () => this.storeChoices()).catch(laterInstead));
   }
 
   storeChoices(): void {
@@ -133,7 +163,7 @@ export class Thread {
   /** Takes up changed settings and new credentials. */
   async refresh(): Promise<void> {
     const offered = this.catalogue.available.length;
-    this.#configuration = await readConfiguration(this);
+    this.#configuration = await readConfiguration(this, this.trustedForNow);
     for (const warning of this.#configuration.warnings) this.warnOnce(warning);
     const { model } = this.#choices;
     this.#choices = { ...this.#choices, model: this.catalogue.find(referenceOf(model)) ?? model };
@@ -142,13 +172,19 @@ export class Thread {
   }
 
   async close(): Promise<void> {
+    this.#closed = true;
     await this.jobs.cancelAll();
     await (await this.#kit)?.close();
   }
 }
 
-async function readConfiguration({ home, workspace }: ThreadPlace): Promise<Configuration> {
-  const { settings, warnings } = await loadSettings(home, workspace.root);
+/** The next turn stores the choices too, and reports what stands in the way. */
+function laterInstead(error: unknown): void {
+  log("warn", "a choice was not stored", { error });
+}
+
+async function readConfiguration({ home, workspace }: ThreadPlace, trustedForNow?: string): Promise<Configuration> {
+  const loaded = await loadSettings(home, workspace.root, trustedForNow);
   const catalogue = await loadCatalogue(home);
-  return { settings, catalogue, warnings: [...warnings, ...catalogue.warnings] };
+  return { ...loaded, catalogue, warnings: [...loaded.warnings, ...catalogue.warnings] };
 }

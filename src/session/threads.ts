@@ -1,17 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import type { Home } from "../config/home.ts";
+import { type Home, withTilde } from "../config/home.ts";
 import { Failure } from "../domain/failure.ts";
-import { clip } from "../domain/text.ts";
+import type { McpServerSpec } from "../domain/mcp-server.ts";
 import { Workspace } from "../workspace/workspace.ts";
+import { BRIGADE_FORMAT, headerFor, noteIn } from "./store/entries.ts";
 import { Journal } from "./store/journal.ts";
-import { threadFile } from "./store/shelf.ts";
+import { deleteThreadFile, findThreadFile, noSuchThread, threadFile } from "./store/shelf.ts";
 import { Thread } from "./thread.ts";
 
 export interface ThreadRequest {
   cwd: string;
-  additionalDirectories?: string[];
+  additionalDirectories: string[];
+  mcpServers: McpServerSpec[];
 }
 
 /** The threads that are open in this process. They belong to it, not to a connection. */
@@ -23,32 +25,80 @@ export class Threads {
     this.home = home;
   }
 
-  async create(request: ThreadRequest): Promise<Thread> {
+  create(request: ThreadRequest): Promise<Thread> {
     const workspace = workspaceFor(request);
     const id = randomUUID();
+    return this.#start(id, new Journal(threadFile(this.home, workspace.root, id)), workspace, request);
+  }
+
+  /** A thread that is open and in use is joined as it is. Any other is opened afresh, as this request describes it. */
+  async load(id: string, request: ThreadRequest): Promise<Thread> {
+    const workspace = workspaceFor(request);
+    const open = this.#open.get(id);
+    if (open && (open.jobs.busy || open.audience.size > 0)) return open;
+    const journal = open && !open.journal.started ? open.journal : this.#read(id);
+    await this.close(id);
+    return this.#start(id, journal, workspace, request);
+  }
+
+  /** A new thread with a copy of the history. What the original cost stays with the original. */
+  async fork(sourceId: string, request: ThreadRequest): Promise<Thread> {
+    const workspace = workspaceFor(request);
+    const open = this.#open.get(sourceId);
+    if (open && !open.journal.started) return this.create(request);
+    const source = this.#read(sourceId);
+    const id = randomUUID();
     const journal = new Journal(threadFile(this.home, workspace.root, id));
-    const thread = await Thread.open({ id, home: this.home, workspace, journal });
-    this.#open.set(id, thread);
-    return thread;
+    const kept = source.branch.filter((entry) => !noteIn(entry, "call"));
+    journal.start(
+      { ...headerFor(id, workspace.folders, source.header?.title), parentSession: source.path },
+      kept.map((entry, index) => ({ ...entry, parentId: kept[index - 1]?.id ?? null })),
+    );
+    return this.#start(id, journal, workspace, request);
   }
 
   find(id: string): Thread | undefined {
     return this.#open.get(id);
   }
 
-  get(id: string): Thread {
+  async close(id: string): Promise<void> {
     const thread = this.#open.get(id);
-    if (!thread) throw new Failure("unknown-thread", `No open thread has the id "${clip(id, 80)}". Start a new one.`);
-    return thread;
+    this.#open.delete(id);
+    await thread?.close();
   }
 
   async closeAll(): Promise<void> {
-    await Promise.allSettled([...this.#open.values()].map((thread) => thread.close()));
-    this.#open.clear();
+    await Promise.allSettled([...this.#open.keys()].map((id) => this.close(id)));
+  }
+
+  /** Deleting a thread that is not there is no error. */
+  async delete(id: string): Promise<void> {
+    await this.close(id);
+    const file = findThreadFile(this.home, id);
+    if (file) deleteThreadFile(file);
+  }
+
+  #read(id: string): Journal {
+    const file = findThreadFile(this.home, id);
+    if (!file) throw noSuchThread(id);
+    const journal = new Journal(file);
+    journal.catchUp();
+    if ((journal.header?.brigade ?? BRIGADE_FORMAT) > BRIGADE_FORMAT) {
+      throw new Failure("failed", `${withTilde(file)} was written by a newer Brigade. Update Brigade to open it.`);
+    }
+    return journal;
+  }
+
+  async #start(id: string, journal: Journal, workspace: Workspace, { mcpServers }: ThreadRequest): Promise<Thread> {
+    const thread = await Thread.open({ id, home: this.home, workspace, journal, mcpServers });
+    // Two requests may have opened it at once.
+    const winner = this.#open.get(id) ?? thread;
+    this.#open.set(id, winner);
+    return winner;
   }
 }
 
-function workspaceFor({ cwd, additionalDirectories = [] }: ThreadRequest): Workspace {
+function workspaceFor({ cwd, additionalDirectories }: ThreadRequest): Workspace {
   requireFolder("cwd", cwd);
   for (const folder of additionalDirectories) requireFolder("additionalDirectories", folder);
   return new Workspace(cwd, additionalDirectories);

@@ -1,4 +1,4 @@
-import type { Message, UserMessage } from "@mariozechner/pi-ai";
+import type { Message, TextContent, UserMessage } from "@mariozechner/pi-ai";
 import { log } from "../audit/log.ts";
 import { untilAborted } from "../domain/async.ts";
 import { notice, type StopReason } from "../domain/events.ts";
@@ -8,12 +8,14 @@ import { type PromptPart, typedText } from "../domain/prompt.ts";
 import { tagged } from "../domain/tags.ts";
 import { clip, oneLine } from "../domain/text.ts";
 import { type Conversation, runLoop } from "../engine/loop.ts";
-import { clampThinking } from "../engine/models/catalogue.ts";
 import type { ModelRequest } from "../engine/request/attempt.ts";
+import type { ProviderFailure } from "../engine/request/provider-failure.ts";
+import { checkRules } from "../policy/rules.ts";
 import { toContent, withoutPayloads } from "./attachments.ts";
 import type { TurnEnd } from "./feature.ts";
 import type { Kit } from "./kit.ts";
-import { BRIGADE_FORMAT, notesIn, PI_FORMAT } from "./store/entries.ts";
+import { RequestFitter } from "./request-fitter.ts";
+import { headerFor, notesIn } from "./store/entries.ts";
 import { text, userMessage } from "./store/history.ts";
 
 const MAX_TITLE_CHARS = 80;
@@ -29,35 +31,38 @@ export interface TurnInput {
 export class Turn implements Conversation {
   readonly #kit: Kit;
   readonly #signal: AbortSignal;
+  readonly #fitter: RequestFitter;
   readonly #shown = new WeakMap<Message, PromptPart[]>();
   #answered = false;
 
   constructor(kit: Kit, signal: AbortSignal) {
     this.#kit = kit;
     this.#signal = signal;
+    this.#fitter = new RequestFitter(kit, signal, () => {
+      for (const message of this.#asMessages(this.#takeNews())) this.record(message);
+    });
   }
 
   async run(input: TurnInput): Promise<StopReason> {
-    const { thread, models, runner } = this.#kit;
-    await thread.refresh();
-    await this.#begin(typedText(input.parts));
-    const prompt = await this.#compose(input);
-    thread.tellWarnings();
+    const { thread, models, runner: tools } = this.#kit;
+    const typed = typedText(input.parts);
+    await this.#begin(typed);
     let stopReason: TurnEnd["stopReason"] = "failed";
     try {
-      const { model } = thread.choices;
-      const options = {
+      const prompt = await this.#compose(input, typed);
+      thread.tellWarnings();
+      const { emit, choices } = thread;
+      stopReason = await runLoop({
         prompt,
-        model,
+        model: choices.model,
         conversation: this,
         models,
-        tools: runner,
-        emit: thread.emit,
+        tools,
+        emit,
         signal: this.#signal,
-      };
-      stopReason = await runLoop({ ...options, purpose: "turn" });
-      if (stopReason === "end_turn" && !this.#answered)
-        thread.emit(notice("warning", "The model sent an empty answer."));
+        purpose: "turn",
+      });
+      if (stopReason === "end_turn" && !this.#answered) emit(notice("warning", "The model sent an empty answer."));
       return stopReason;
     } catch (error) {
       // Zed hides the message of a sign-in error behind its button.
@@ -65,83 +70,100 @@ export class Turn implements Conversation {
         thread.emit(notice("error", escapeMarkdown(error.message)));
       throw error;
     } finally {
-      await this.#finish({ typed: typedText(input.parts), stopReason });
-      thread.tellWarnings();
+      await this.#finish({ typed, stopReason: this.#signal.aborted ? "cancelled" : stopReason });
     }
   }
 
-  async request(): Promise<ModelRequest> {
-    const { model, thinking } = this.#kit.thread.choices;
-    return { model, thinking: clampThinking(model, thinking), context: this.#kit.context() };
+  request(): Promise<ModelRequest> {
+    return this.#fitter.request();
+  }
+
+  recover(failure: ProviderFailure): Promise<boolean> {
+    return this.#fitter.recover(failure);
   }
 
   record(message: Message): void {
     this.#kit.thread.journal.append({ type: "message", message, shown: this.#shown.get(message) });
     if (message.role !== "assistant") return;
+    if (message.stopReason !== "error" && message.stopReason !== "aborted") this.#fitter.accepted();
     this.#answered ||= message.content.some((block) => block.type !== "text" || block.text.trim() !== "");
     this.#kit.reportUsage();
   }
 
   async news(): Promise<UserMessage[]> {
-    const notes = this.#takeNews();
-    return notes.length > 0 ? [userMessage([contextBlock(notes)])] : [];
+    const steering = this.#kit.thread.steering.splice(0).map((words) => {
+      const message = userMessage([text(words)]);
+      this.#shown.set(message, [text(words)]);
+      return message;
+    });
+    const { emit } = this.#kit.thread;
+    if (steering.length > 0) emit(notice("info", "Your message has reached the model."));
+    // With no word from the user, news after the model's last word would only make it speak again.
+    const last = this.#kit.thread.journal.branch.findLast((entry) => entry.type === "message");
+    const finished = last?.type === "message" && last.message.role === "assistant" && steering.length === 0;
+    return finished ? [] : [...this.#asMessages(this.#takeNews()), ...steering];
+  }
+
+  async objections(): Promise<UserMessage[]> {
+    const notes: string[] = [];
+    for (const feature of this.#kit.features) notes.push(...((await feature.objections?.(this.#signal)) ?? []));
+    return this.#asMessages(notes);
+  }
+
+  /** The first prompt makes the thread's file, gives it a title, and freezes the system prompt. */
+  async #begin(typed: string): Promise<void> {
+    const { thread, trust } = this.#kit;
+    const { journal } = thread;
+    await thread.refresh();
+    await trust.review(this.#signal);
+    for (const problem of checkRules(thread.settings.permissions)) thread.warnOnce(problem);
+    const prefix = notesIn(journal.entries, "prefix").length > 0 ? undefined : await this.#kit.buildSystemPrompt();
+    if (!journal.started) {
+      const title = clip(oneLine(typed), MAX_TITLE_CHARS) || "Untitled thread";
+      journal.start(headerFor(thread.id, thread.workspace.folders, title));
+      thread.emit({ type: "title", title });
+    }
+    thread.storeChoices();
+    if (prefix !== undefined) journal.note("prefix", { text: prefix });
+    journal.note("turn", {});
+  }
+
+  async #compose({ parts, expanded = parts }: TurnInput, typed: string): Promise<UserMessage> {
+    const signal = this.#signal;
+    const gathering = Promise.all(this.#kit.features.map((feature) => feature.beforeTurn?.({ typed, signal }) ?? []));
+    const featureNotes = await untilAborted(gathering, signal);
+    const content = await untilAborted(toContent(this.#kit, expanded, signal), signal);
+    const notes = [...this.#takeNews(), ...featureNotes.flat()];
+    const message = userMessage(notes.length > 0 ? [contextBlock(notes), ...content] : content);
+    this.#shown.set(message, withoutPayloads(parts));
+    return message;
   }
 
   async #finish(end: TurnEnd): Promise<void> {
-    for (const feature of this.#kit.features) {
+    const { thread, features } = this.#kit;
+    for (const feature of features) {
       try {
         await feature.afterTurn?.(end);
       } catch (error) {
         log("error", "work after a turn failed", { error });
-        this.#kit.thread.warnOnce(messageOf(error));
+        thread.warnOnce(messageOf(error));
       }
     }
+    if (thread.steering.length > 0)
+      thread.emit(notice("info", "The turn ended before your /steer message was read. It goes with the next prompt."));
+    this.#fitter.warnIfFilling();
+    thread.tellWarnings();
   }
 
   #takeNews(): string[] {
     return this.#kit.features.flatMap((feature) => feature.news?.() ?? []);
   }
 
-  /** The first prompt makes the thread's file, gives it a title, and freezes the system prompt. */
-  async #begin(typed: string): Promise<void> {
-    const { thread } = this.#kit;
-    const { journal, workspace } = thread;
-    if (!journal.started) {
-      const title = clip(oneLine(typed), MAX_TITLE_CHARS) || "Untitled thread";
-      const [cwd = workspace.root, ...additionalDirectories] = workspace.folders;
-      const timestamp = new Date().toISOString();
-      journal.start({
-        type: "session",
-        version: PI_FORMAT,
-        id: thread.id,
-        timestamp,
-        cwd,
-        brigade: BRIGADE_FORMAT,
-        title,
-        additionalDirectories,
-      });
-      thread.emit({ type: "title", title });
-    }
-    thread.storeChoices();
-    if (notesIn(journal.entries, "prefix").length === 0)
-      journal.note("prefix", { text: await this.#kit.buildSystemPrompt() });
-  }
-
-  async #compose({ parts, expanded = parts }: TurnInput): Promise<UserMessage> {
-    const signal = this.#signal;
-    const start = { typed: typedText(parts), signal };
-    const notes = await untilAborted(
-      Promise.all(this.#kit.features.map((feature) => feature.beforeTurn?.(start) ?? [])),
-      signal,
-    );
-    const content = await untilAborted(toContent(this.#kit, expanded, signal), signal);
-    const allNotes = [...this.#takeNews(), ...notes.flat()];
-    const message = userMessage(allNotes.length > 0 ? [contextBlock(allNotes), ...content] : content);
-    this.#shown.set(message, withoutPayloads(parts));
-    return message;
+  #asMessages(notes: string[]): UserMessage[] {
+    return notes.length > 0 ? [userMessage([contextBlock(notes)])] : [];
   }
 }
 
-function contextBlock(notes: string[]): ReturnType<typeof text> {
+function contextBlock(notes: string[]): TextContent {
   return text(tagged("context", notes.join("\n")));
 }

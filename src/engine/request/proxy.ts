@@ -7,8 +7,7 @@ export async function honourProxy(): Promise<boolean> {
   if (!PROXY_VARIABLES.some((name) => process.env[name])) return false;
   installed ??= import("undici").then(({ EnvHttpProxyAgent, setGlobalDispatcher }) => {
     const noProxy = process.env.no_proxy ?? process.env.NO_PROXY ?? "localhost,127.0.0.1,[::1]";
-    // Our own stall timer bounds the waits.
-    setGlobalDispatcher(new EnvHttpProxyAgent({ noProxy, headersTimeout: 0, bodyTimeout: 0 }));
+    setGlobalDispatcher(new EnvHttpProxyAgent({ noProxy }));
   });
   await installed;
   return true;

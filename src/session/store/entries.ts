@@ -6,7 +6,7 @@ import type { ModelCall } from "../../domain/model-call.ts";
 import type { PromptPart } from "../../domain/prompt.ts";
 
 /** Pi's session format, which the file follows. */
-export const PI_FORMAT = 3;
+const PI_FORMAT = 3;
 /** The version of what Brigade adds: the header's extra fields, `shown`, and the `brigade.*` entries. */
 export const BRIGADE_FORMAT = 1;
 
@@ -16,11 +16,31 @@ export interface Header extends SessionHeader {
   additionalDirectories?: string[];
 }
 
+export function headerFor(
+  id: string,
+  [cwd = "", ...additionalDirectories]: readonly string[],
+  title: string | undefined,
+): Header {
+  const timestamp = new Date().toISOString();
+  return {
+    type: "session",
+    version: PI_FORMAT,
+    id,
+    timestamp,
+    cwd,
+    brigade: BRIGADE_FORMAT,
+    title,
+    additionalDirectories,
+  };
+}
+
 /** What Brigade stores in Pi's `custom` entries, as `brigade.<key>`. */
 export interface Notes {
   /** The system prompt, frozen when the thread began. */
   prefix: { text: string };
   mode: { mode: Mode };
+  /** Where a turn begins. */
+  turn: Record<string, never>;
   /** Something that the user was shown and that no message holds. */
   event: ThreadEvent;
   call: ModelCall;
@@ -58,7 +78,7 @@ export function noteIn<K extends keyof Notes>(entry: Entry, key: K): Notes[K] | 
 }
 
 export function notesIn<K extends keyof Notes>(entries: readonly Entry[], key: K): Notes[K][] {
-  return entries.flatMap((entry) => noteIn(entry, key) ?? []);
+  return entries.map((entry) => noteIn(entry, key)).filter((note) => note !== undefined);
 }
 
 /** `undefined` for a torn or damaged line. */

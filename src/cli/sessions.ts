@@ -1,0 +1,60 @@
+import { resolve } from "node:path";
+import { type Command, Option } from "commander";
+import type { Home } from "../config/home.ts";
+import { cleanOutput } from "../domain/terminal-text.ts";
+import { EXPORT_FORMATS, type ExportFormat, exportThread } from "../session/store/export.ts";
+import { Journal } from "../session/store/journal.ts";
+import { findThreadFile, listThreads, noSuchThread, type ThreadSummary } from "../session/store/shelf.ts";
+import { Threads } from "../session/threads.ts";
+
+export function register(program: Command, home: Home): void {
+  const sessions = program.command("sessions").description("List, export and delete stored threads.");
+  sessions.addHelpText("after", "\nExample:\n  brigade sessions list --all");
+  sessions
+    .command("list", { isDefault: true })
+    .description("List this folder's threads, newest first.")
+    .option("--all", "of every workspace")
+    .option("--json", "as JSON")
+    .addHelpText("after", "\nExample:\n  brigade sessions list --json")
+    .action(({ all, json }: { all?: boolean; json?: boolean }) => {
+      const threads = everyThread(home, all ? undefined : resolve());
+      const lines = threads.map(({ id, updatedAt, title = "", cwd }) =>
+        cleanOutput(`${id}  ${updatedAt.slice(0, 16)}Z  ${title}${all ? `  (${cwd})` : ""}`),
+      );
+      console.log(
+        json ? JSON.stringify(threads, null, 2) : lines.join("\n") || "No threads. --all looks in every workspace.",
+      );
+    });
+  sessions
+    .command("export <id>")
+    .description("Print a thread.")
+    .addOption(new Option("--format <format>", "the format").choices(EXPORT_FORMATS).default("md"))
+    .option("--json", "the same as --format jsonl")
+    .addHelpText("after", "\nExample:\n  brigade sessions export <id> > thread.md")
+    .action((id: string, { format, json }: { format: ExportFormat; json?: boolean }) => {
+      const journal = new Journal(requireFile(home, id));
+      journal.catchUp();
+      process.stdout.write(exportThread(journal, json ? "jsonl" : format));
+    });
+  sessions
+    .command("delete <id>")
+    .description("Delete a thread.")
+    .option("--json", "as JSON")
+    .addHelpText("after", "\nExample:\n  brigade sessions delete <id>")
+    .action(async (id: string, { json }: { json?: boolean }) => {
+      requireFile(home, id);
+      await new Threads(home).delete(id);
+      console.log(json ? JSON.stringify({ deleted: id }) : `Deleted ${id}.`);
+    });
+}
+
+function requireFile(home: Home, id: string): string {
+  const file = findThreadFile(home, id);
+  if (!file) throw noSuchThread(id);
+  return file;
+}
+
+function everyThread(home: Home, cwd: string | undefined, cursor?: string): ThreadSummary[] {
+  const { threads, nextCursor } = listThreads(home, cwd, cursor);
+  return nextCursor ? [...threads, ...everyThread(home, cwd, nextCursor)] : threads;
+}

@@ -1,0 +1,87 @@
+import { notice } from "../domain/events.ts";
+import { escapeMarkdown } from "../domain/markdown.ts";
+import { plural } from "../domain/text.ts";
+import type { ModelRequest } from "../engine/request/attempt.ts";
+import type { ProviderFailure } from "../engine/request/provider-failure.ts";
+import { compact, compactionThreshold } from "./compaction.ts";
+import type { Kit } from "./kit.ts";
+import { omissionsToTry } from "./quarantine.ts";
+import type { Omission } from "./store/entries.ts";
+
+const WARN_AT_SHARE_OF_THRESHOLD = 0.85;
+
+/** Makes one turn's requests ones that the provider will take: short enough, and free of what it rejects. */
+export class RequestFitter {
+  readonly #kit: Kit;
+  readonly #signal: AbortSignal;
+  readonly #afterCompaction: () => void;
+  /** Once a compaction has failed or not helped, no more are tried in this turn. */
+  #compactionSpent = false;
+  #compactedForThisRequest = false;
+  #trials: { reason: string; omissions: Omission[] } | undefined;
+
+  constructor(kit: Kit, signal: AbortSignal, afterCompaction: () => void) {
+    this.#kit = kit;
+    this.#signal = signal;
+    this.#afterCompaction = afterCompaction;
+  }
+
+  async request(): Promise<ModelRequest> {
+    const { model, thinking } = this.#kit.thread.choices;
+    const threshold = compactionThreshold(model);
+    let context = this.#kit.context(this.#trials?.omissions[0]);
+    if (context.tokens > threshold && (await this.#compact("filling"))) {
+      context = this.#kit.context();
+      this.#compactionSpent = context.tokens > threshold;
+    }
+    return { model, thinking, context };
+  }
+
+  async recover(failure: ProviderFailure): Promise<boolean> {
+    if (failure.trouble === "too-long" && (await this.#compact("overflow"))) return true;
+    if (failure.trouble === "too-long" || failure.trouble === "rejected") {
+      if (this.#trials) this.#trials.omissions.shift();
+      this.#trials ??= { reason: failure.message, omissions: omissionsToTry(this.#kit.thread.journal.branch) };
+      if (this.#trials.omissions.length > 0) return true;
+    }
+    this.#trials = undefined;
+    return false;
+  }
+
+  /** The provider took the last request. */
+  accepted(): void {
+    const { journal, emit } = this.#kit.thread;
+    const omission = this.#trials?.omissions[0];
+    if (omission && this.#trials) {
+      journal.note("omit", omission);
+      const what = `${omission.what === "images" ? "The images in" : "The text of"} ${plural(omission.ids.length, "message")}`;
+      emit(
+        notice(
+          "warning",
+          `${what} had to be left out, and the model no longer sees that. ${escapeMarkdown(this.#trials.reason)}`,
+        ),
+      );
+    }
+    this.#trials = undefined;
+    this.#compactedForThisRequest = false;
+  }
+
+  warnIfFilling(): void {
+    const { thread } = this.#kit;
+    const { model } = thread.choices;
+    if (this.#kit.context().tokens < WARN_AT_SHARE_OF_THRESHOLD * compactionThreshold(model)) return;
+    const compactions = thread.journal.branch.filter(({ type }) => type === "compaction").length;
+    const text =
+      "This thread is nearing the model's context window, and will soon be compacted. /status shows how near; /compact does it now.";
+    thread.warnOnce(text, `filling ${compactions}`);
+  }
+
+  async #compact(cause: "filling" | "overflow"): Promise<boolean> {
+    if (this.#compactionSpent || this.#compactedForThisRequest) return false;
+    this.#compactedForThisRequest = true;
+    const result = await compact(this.#kit, { cause, signal: this.#signal });
+    this.#compactionSpent = result === "failed";
+    if (result === "done") this.#afterCompaction();
+    return result === "done";
+  }
+}
