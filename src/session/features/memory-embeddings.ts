@@ -1,0 +1,84 @@
+import type { Settings } from "../../config/schema.ts";
+import { messageOf } from "../../domain/failure.ts";
+import { head } from "../../domain/text.ts";
+import { resolveSetting } from "../../engine/models/resolve-setting.ts";
+import { honourProxy } from "../../engine/request/proxy.ts";
+import type { MemoryStore } from "../../memory/store.ts";
+import { Vectors } from "../../memory/vectors.ts";
+import type { Search, View } from "../../memory/view.ts";
+import { withoutSecrets } from "../../memory/wording.ts";
+import type { Thread } from "../thread.ts";
+
+const WAIT_MS = { hurried: 1500, background: 20_000 };
+const REST_MS = 60_000;
+const MAX_INPUT_CHARS = 2000;
+
+type Endpoint = NonNullable<NonNullable<Settings["memory"]>["embeddings"]>;
+
+/** The optional embeddings endpoint. Nothing that goes wrong with it reaches the turn. */
+export class Embeddings {
+  readonly #thread: Thread;
+  readonly #store: MemoryStore;
+  readonly #closed: AbortSignal;
+  #current: { settings: string; vectors: Vectors; restUntil: number } | undefined;
+
+  constructor(thread: Thread, store: MemoryStore, closed: AbortSignal) {
+    this.#thread = thread;
+    this.#store = store;
+    this.#closed = closed;
+  }
+
+  async similar(endpoint: Endpoint, view: View, query: string): Promise<Search["similar"]> {
+    const settings = JSON.stringify(endpoint);
+    if (this.#current?.settings !== settings) {
+      const vectors = new Vectors(this.#store, endpoint.model, (texts, hurry) => this.#embed(endpoint, texts, hurry));
+      this.#current = { settings, vectors, restUntil: 0 };
+    }
+    const current = this.#current;
+    if (Date.now() < current.restUntil) return [];
+    try {
+      return await current.vectors.similar(view, query);
+    } catch (error) {
+      current.restUntil = Date.now() + REST_MS;
+      const cause = withoutSecrets(messageOf((error instanceof Error && error.cause) || error));
+      this.#thread.warnOnce(`Memory is searched by words alone, since memory.embeddings failed: ${cause}.`);
+      return [];
+    }
+  }
+
+  async #embed({ baseUrl, model, apiKey }: Endpoint, texts: string[], hurry: boolean): Promise<number[][]> {
+    await honourProxy();
+    const key = apiKey && (await resolveSetting(apiKey, "memory.embeddings.apiKey"));
+    const startedAt = Date.now();
+    const timeout = AbortSignal.timeout(hurry ? WAIT_MS.hurried : WAIT_MS.background);
+    const response = await fetch(`${baseUrl.replace(/\/+$/, "")}/embeddings`, {
+      method: "POST",
+      headers: { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) },
+      body: JSON.stringify({ model, input: texts.map((text) => head(withoutSecrets(text), MAX_INPUT_CHARS)) }),
+      signal: AbortSignal.any([this.#closed, timeout]),
+    });
+    if (!response.ok) throw new Error(`the server answered ${response.status}`);
+    const { data, usage } = (await response.json()) as Answer;
+    timeout.throwIfAborted();
+
+    const input = usage?.prompt_tokens;
+    const tokens = typeof input === "number" ? { input, output: 0, cacheRead: 0, cacheWrite: 0 } : undefined;
+    const { journal } = this.#thread;
+    if (journal.started)
+      journal.note("call", { purpose: "embeddings", model, startedAt, durationMs: Date.now() - startedAt, tokens });
+
+    const items = Array.isArray(data) ? data.toSorted((a, b) => (a.index ?? 0) - (b.index ?? 0)) : [];
+    const vectors = items.map(({ embedding }) => embedding).filter(isVector);
+    if (vectors.length !== texts.length) throw new Error("the answer does not hold a vector for each text");
+    return vectors;
+  }
+}
+
+interface Answer {
+  data?: { index?: number; embedding?: unknown }[];
+  usage?: { prompt_tokens?: unknown };
+}
+
+function isVector(value: unknown): value is number[] {
+  return Array.isArray(value) && value.length > 0 && value.every(Number.isFinite);
+}
