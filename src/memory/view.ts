@@ -131,8 +131,10 @@ export class View {
     return record.segment === "context" && this.#idleDays(record) > CONTEXT_DAYS;
   }
 
+  /** A line with no date does not age, or its first use would count against it. */
   #idleDays({ id, created }: StoredRecord): number {
-    const since = Date.parse(this.#uses.of(id)?.used ?? created ?? "");
+    if (!created) return 0;
+    const since = Date.parse(this.#uses.of(id)?.used ?? created);
     return Math.max(0, (this.#now - since) / DAY_MS) || 0;
   }
 }

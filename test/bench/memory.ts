@@ -1,5 +1,5 @@
-// npx esbuild test/bench/memory.ts --bundle --platform=node --outfile=dist/bench/memory.cjs
-// node dist/bench/memory.cjs [locomo.json]
+// npx esbuild test/bench/memory.ts --bundle --platform=node --format=esm --packages=external --outfile=dist/bench/memory.mjs
+// node dist/bench/memory.mjs [locomo.json]
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
