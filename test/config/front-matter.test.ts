@@ -1,0 +1,46 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { stringify } from "yaml";
+import { parseFrontMatter } from "../../src/config/front-matter.ts";
+import { Failure } from "../../src/domain/failure.ts";
+
+test.for([
+  ["a: b c\n# note\n\nd: True", { a: "b c", d: true }],
+  ["", {}],
+  ["a: Use when: x", { a: "Use when: x" }],
+  ["a: Use when: x\n  and y\nb: [c, d]", { a: "Use when: x and y", b: ["c", "d"] }],
+  ["a: [x] [y]\nb: `code` first\nc: *bold*", { a: "[x] [y]", b: "`code` first", c: "*bold*" }],
+  ['a: "x" or "y"', { a: '"x" or "y"' }],
+  ["a: >\n  one\n  two\nb: 3 # note", { a: "one two\n", b: 3 }],
+])("reads %j", async ([header, fields]) => {
+  expect(await parseFrontMatter(`\n--- \n${header}\n---\n\nBody\n---\nMore\n`)).toEqual({ fields, body: "Body\n---\nMore" });
+});
+
+test("a file with no header is all body", async () => {
+  expect(await parseFrontMatter("# Title\n---\na: b\n---\n")).toEqual({ fields: {}, body: "# Title\n---\na: b\n---" });
+});
+
+test.for([
+  ["---\na: b\n", 1],
+  ["---\na: b\nc: [d\n---\n", 3],
+  ["---\na: b\nc: d\na: e\n---\n", 4],
+  ["---\n- a\n---\n", 2],
+] as const)("%j names its line", async ([text, line]) => {
+  await expect(parseFrontMatter(text)).rejects.toThrow(new RegExp(`^line ${line}: `));
+});
+
+test("what a YAML writer wrote is read back, with or without the parser", async () => {
+  const fields = fc.dictionary(fc.stringMatching(/^k[a-z-]{0,5}$/), fc.oneof(fc.string(), fc.lorem(), fc.boolean(), fc.integer()));
+  const readsBack = async (value) => expect((await parseFrontMatter(`---\n${stringify(value)}---\n`)).fields).toEqual(value);
+  await fc.assert(fc.asyncProperty(fields, readsBack), { seed: 1, numRuns: 300 });
+});
+
+test("any header gives fields or a failure with a line", async () => {
+  const piece = fc.constantFrom("a", ": ", "\n", " ", "[", "]", "{", '"', "'", "*", "&", "|", "#", "- ", "\t", "!");
+  const settles = (pieces) =>
+    parseFrontMatter(`---\n${pieces.join("")}\n---\n`).then(
+      ({ fields }) => typeof fields === "object",
+      (error) => error instanceof Failure && /^line \d+: /.test(error.message),
+    );
+  await fc.assert(fc.asyncProperty(fc.array(piece, { maxLength: 20 }), settles), { seed: 1, numRuns: 500 });
+});
