@@ -12,7 +12,7 @@ import { statOf } from "../workspace/real-path.ts";
 
 export interface SkillsOptions {
   json?: boolean;
-  cwd?: string;
+  workspace: string;
 }
 
 interface Stores {
@@ -28,8 +28,13 @@ interface Answer {
 const ACTIONS = { list, inbox, show, accept, reject };
 export type SkillsAction = keyof typeof ACTIONS;
 
-export async function runSkillsAction(action: SkillsAction, name: string, home: Home, options: SkillsOptions): Promise<void> {
-  const root = resolve(options.cwd ?? ".");
+export async function runSkillsAction(
+  action: SkillsAction,
+  name: string,
+  home: Home,
+  options: SkillsOptions,
+): Promise<void> {
+  const root = resolve(options.workspace);
   if (!statOf(root)?.isDirectory()) throw new Failure("bad-input", `${root} is not a folder.`);
   const store = new SkillStore(home, root);
   const { json, text } = await ACTIONS[action]({ store, drafts: new SkillInbox(home, root, store) }, name);
@@ -39,7 +44,9 @@ export async function runSkillsAction(action: SkillsAction, name: string, home: 
 async function list({ store }: Stores): Promise<Answer> {
   const { skills, leftOut } = await store.list();
   const width = Math.max(...skills.map(({ name }) => name.length));
-  const rows = skills.map(({ name, origin, description }) => `${name.padEnd(width)}  ${origin.padEnd(9)}  ${clip(description, 100)}`);
+  const rows = skills.map(
+    ({ name, origin, description }) => `${name.padEnd(width)}  ${origin.padEnd(9)}  ${clip(description, 100)}`,
+  );
   const problems = leftOut.map(({ path, reason }) => `  ${store.display(path)}: ${reason}`);
   return {
     json: { skills: skills.map(summaryOf), leftOut },

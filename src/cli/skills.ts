@@ -12,14 +12,24 @@ interface Subcommand {
 const SUBCOMMANDS: Subcommand[] = [
   { name: "list", description: "list the skills, and why any is left out", example: "list --json" },
   { name: "inbox", description: "list the drafts that wait for you", example: "inbox" },
-  { name: "show", description: "print a skill or a draft", argument: "its name, or a draft's id", example: "show review" },
+  {
+    name: "show",
+    description: "print a skill or a draft",
+    argument: "its name, or a draft's id",
+    example: "show review",
+  },
   {
     name: "accept",
     description: "add a draft to the workspace's .brigade/skills",
     argument: "the draft's id or name",
     example: "accept s-3fa9c1d2",
   },
-  { name: "reject", description: "delete a draft", argument: "the draft's id or name", example: "reject release-notes" },
+  {
+    name: "reject",
+    description: "delete a draft",
+    argument: "the draft's id or name",
+    example: "reject release-notes",
+  },
 ];
 
 export function register(program: Command, home: Home): void {
@@ -27,7 +37,7 @@ export function register(program: Command, home: Home): void {
     .command("skills")
     .description("list skills, and review the agent's drafts")
     .option("--json", "print JSON")
-    .option("--cwd <folder>", "the workspace (default: the current folder)")
+    .option("--workspace <folder>", "the project's root", ".")
     .configureHelp({ showGlobalOptions: true })
     .addHelpText("after", examples(SUBCOMMANDS));
   for (const subcommand of SUBCOMMANDS) {

@@ -68,6 +68,6 @@ async function reject(item: Waiting): Promise<string> {
   return `Rejected ${label(item)}.`;
 }
 
-function label({ id, kind, title }: InboxItem): string {
-  return `${inlineCode(id)} ${kind}: ${escapeMarkdown(clip(oneLine(title), 200))}`;
+function label({ id, kind, title, text }: InboxItem): string {
+  return `${inlineCode(id)} ${kind}: ${escapeMarkdown(clip(oneLine(kind === "memory" ? text : title), 200))}`;
 }

@@ -17,7 +17,8 @@ async function overview(kit: Kit): Promise<string> {
   const { skills: usable, leftOut } = await kit.skills.list();
   const drafts = (await kit.skills.inbox.list()).length;
   const problems = leftOut.map(
-    ({ path, reason }) => `- ${fileLink(oneLine(kit.skills.store.display(path)), path)}: ${escapeMarkdown(oneLine(reason))}`,
+    ({ path, reason }) =>
+      `- ${fileLink(oneLine(kit.skills.store.display(path)), path)}: ${escapeMarkdown(oneLine(reason))}`,
   );
   return [
     usable.map(describe).join("\n") || "There are no skills.",

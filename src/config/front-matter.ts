@@ -43,7 +43,8 @@ function plainFields(lines: string[]): Record<string, unknown> | undefined {
 }
 
 async function yamlFields(lines: string[], firstLine: number): Promise<Record<string, unknown>> {
-  const { parseDocument } = await import("yaml");
+  // A CommonJS package has only a default export once it is bundled.
+  const { parseDocument } = (await import("yaml")).default;
   const read = (source: string): { value?: unknown; error?: { message: string; offset: number } } => {
     const document = parseDocument(source, { prettyErrors: false, logLevel: "error" });
     const [error] = document.errors;

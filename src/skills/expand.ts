@@ -31,5 +31,7 @@ export function expandSkill(skill: Pick<Skill, "name" | "body" | "entry">, args:
 
 /** Quotes group words only when they enclose them, so an apostrophe and a Windows path stay as typed. */
 function splitArguments(args: string): string[] {
-  return [...args.matchAll(/"([^"]*)"(?!\S)|'([^']*)'(?!\S)|\S+/g)].map(([word, double, single]) => double ?? single ?? word);
+  return [...args.matchAll(/"([^"]*)"(?!\S)|'([^']*)'(?!\S)|\S+/g)].map(
+    ([word, double, single]) => double ?? single ?? word,
+  );
 }

@@ -10,7 +10,8 @@ export function findItem<Item extends InboxItem>(items: readonly Item[], typed: 
   const matches = byId ? [byId] : drafts.filter(({ title }) => title === wanted);
   const [match] = matches;
   if (match && matches.length === 1) return match;
-  if (match) throw new Failure("bad-input", `${listed(matches.map(({ id }) => id))} are each named ${wanted}. Give the id.`);
+  if (match)
+    throw new Failure("bad-input", `${listed(matches.map(({ id }) => id))} are each named ${wanted}. Give the id.`);
   const choices = [...items.map(({ id }) => id), ...drafts.map(({ title }) => title)];
   throw new Failure("bad-input", `Nothing in the inbox is called "${clip(typed, 80)}".${didYouMean(typed, choices)}`);
 }

@@ -42,7 +42,8 @@ export class SkillInbox implements Inbox {
   async propose(draft: Draft): Promise<string> {
     const text = renderDraft(draft);
     const existing = await this.#fileOf(draft.name);
-    if (existing) throw new Failure("bad-input", `${existing} already has this name. Nothing was saved. Choose another.`);
+    if (existing)
+      throw new Failure("bad-input", `${existing} already has this name. Nothing was saved. Choose another.`);
     const id = `s-${createHash("sha256").update(text).digest("hex").slice(0, 8)}`;
     const waiting = await this.#ids();
     if (waiting.includes(id)) return id;

@@ -37,8 +37,10 @@ export interface Skill {
 export async function readSkill(file: SkillFile): Promise<Skill> {
   const { place, path, real } = file;
   const entry = SKILL_FILE.test(basename(real)) && lstatSync(path).isSymbolicLink() ? real : path;
-  if (/[\p{Cc}\u2028\u2029<>]/u.test(path + entry)) throw refusal("its path holds a control character, < or >. Rename it.");
-  if (place.origin === "workspace" && !MARKDOWN.test(real)) throw refusal("it is a link to a file that is not Markdown.");
+  if (/[\p{Cc}\u2028\u2029<>]/u.test(path + entry))
+    throw refusal("its path holds a control character, < or >. Rename it.");
+  if (place.origin === "workspace" && !MARKDOWN.test(real))
+    throw refusal("it is a link to a file that is not Markdown.");
   const text = readUserText(real, MAX_SKILL_BYTES);
   if (text === undefined) throw refusal("it is not a file, or is a link that leads nowhere.");
   if (text.includes("\0")) throw refusal("it is not text. Save it as UTF-8.");

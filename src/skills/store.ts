@@ -72,7 +72,9 @@ export class SkillStore {
 
   /** What using the skill needs opened: its file, and its own folder unless that is something wider than a skill. */
   readablePaths({ path, real }: Skill): string[] {
-    const folders = [path, real].filter((file) => SKILL_FILE.test(basename(file))).map((file) => realPath(dirname(file)));
+    const folders = [path, real]
+      .filter((file) => SKILL_FILE.test(basename(file)))
+      .map((file) => realPath(dirname(file)));
     const wide = [homedir(), this.#home.root, this.#root].map(realPath);
     return [...new Set(folders)].filter((folder) => !wide.some((place) => isWithin(folder, place))).concat(real);
   }

@@ -56,7 +56,10 @@ export class Survey {
     if (place.origin !== "shipped") this.folders.add(real);
 
     const skillFile = place.holds === "skills" && entries.find(({ name }) => SKILL_FILE.test(name));
-    if (skillFile && trail.length > 0) return this.#add(place, join(folder, skillFile.name), basename(folder));
+    if (skillFile && trail.length > 0) {
+      this.#add(place, join(folder, skillFile.name), basename(folder));
+      return;
+    }
     if (trail.length > 0 && this.#isForeign(place, real)) return;
     // Only a folder that is searched is marked, since a link back to it would be a loop.
     if (!this.#isNew(`${place.holds} ${real}`)) return;

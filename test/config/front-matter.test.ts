@@ -13,7 +13,10 @@ test.for([
   ['a: "x" or "y"', { a: '"x" or "y"' }],
   ["a: >\n  one\n  two\nb: 3 # note", { a: "one two\n", b: 3 }],
 ])("reads %j", async ([header, fields]) => {
-  expect(await parseFrontMatter(`\n--- \n${header}\n---\n\nBody\n---\nMore\n`)).toEqual({ fields, body: "Body\n---\nMore" });
+  expect(await parseFrontMatter(`\n--- \n${header}\n---\n\nBody\n---\nMore\n`)).toEqual({
+    fields,
+    body: "Body\n---\nMore",
+  });
 });
 
 test("a file with no header is all body", async () => {
@@ -30,8 +33,13 @@ test.for([
 });
 
 test("what a YAML writer wrote is read back, with or without the parser", async () => {
-  const fields = fc.dictionary(fc.stringMatching(/^k[a-z-]{0,5}$/), fc.oneof(fc.string(), fc.lorem(), fc.boolean(), fc.integer()));
-  const readsBack = async (value) => expect((await parseFrontMatter(`---\n${stringify(value)}---\n`)).fields).toEqual(value);
+  const fields = fc.dictionary(
+    fc.stringMatching(/^k[a-z-]{0,5}$/),
+    fc.oneof(fc.string(), fc.lorem(), fc.boolean(), fc.integer()),
+  );
+  const readsBack = async (value) => {
+    expect((await parseFrontMatter(`---\n${stringify(value)}---\n`)).fields).toEqual(value);
+  };
   await fc.assert(fc.asyncProperty(fields, readsBack), { seed: 1, numRuns: 300 });
 });
 
@@ -42,5 +50,6 @@ test("any header gives fields or a failure with a line", async () => {
       ({ fields }) => typeof fields === "object",
       (error) => error instanceof Failure && /^line \d+: /.test(error.message),
     );
-  await fc.assert(fc.asyncProperty(fc.array(piece, { maxLength: 20 }), settles), { seed: 1, numRuns: 500 });
+  for (const pieces of fc.sample(fc.array(piece, { maxLength: 20 }), { seed: 1, numRuns: 500 }))
+    expect(await settles(pieces), pieces.join("")).toBe(true);
 });

@@ -5,7 +5,11 @@ import { answer, menu, requestFor, skill } from "./support.ts";
 
 test("a skill that the model may not start is a command, and is not in the prompt", async ({ launch, model }) => {
   const files = {
-    ".brigade/skills/deploy/SKILL.md": skill("DEPLOY-ABOUT", "Ship $ARGUMENTS now.", "disable-model-invocation: true\nargument-hint: [env]\n"),
+    ".brigade/skills/deploy/SKILL.md": skill(
+      "DEPLOY-ABOUT",
+      "Ship $ARGUMENTS now.",
+      "disable-model-invocation: true\nargument-hint: [env]\n",
+    ),
     ".brigade/skills/lore.md": skill("LORE-ABOUT", "x", "user-invocable: false\n"),
   };
   const editor = await launch({ files });
@@ -30,7 +34,12 @@ test("no skill displaces a built-in command, and /skills still runs it", async (
   expect(await answer(editor, "/skills reveiw")).toContain('Did you mean "review"?');
 });
 
-test("command files are commands, and their shell snippets are not run", async ({ launch, model, workspace, userHome }) => {
+test("command files are commands, and their shell snippets are not run", async ({
+  launch,
+  model,
+  workspace,
+  userHome,
+}) => {
   userHome.write(".claude/commands/mine.md", "# My own\nText");
   const text = `---\nargument-hint: [number] [priority]\nallowed-tools: Bash(touch:*)\n---\nFix $1 at $2.\nState: !\`touch ${workspace.path("ran")}\``;
   const editor = await launch({ files: { ".claude/commands/git/fix.md": text } });
@@ -56,7 +65,11 @@ test.for([
   expect(expandSkill({ name: "a", body, entry: "/s/a/SKILL.md" }, args).split("\n")[2]).toBe(expected);
 });
 
-test("the menu follows the folders with no prompt, also folders that come and go", async ({ editor, workspace, userHome }) => {
+test("the menu follows the folders with no prompt, also folders that come and go", async ({
+  editor,
+  workspace,
+  userHome,
+}) => {
   await menu(editor);
   workspace.write(".claude/skills/a/SKILL.md", skill("A"));
   await menu(editor, (names) => names.includes("a"));
@@ -67,11 +80,17 @@ test("the menu follows the folders with no prompt, also folders that come and go
   workspace.write(".claude/commands/deep/b.md", "B");
   await menu(editor, (names) => names.includes("deep:b"));
   userHome.write(".agents/skills/c.md", skill("C"));
-  expect(await menu(editor, (names) => names.includes("c"))).toContainEqual(expect.objectContaining({ description: "C" }));
+  expect(await menu(editor, (names) => names.includes("c"))).toContainEqual(
+    expect.objectContaining({ description: "C" }),
+  );
 });
 
 for (const wire of ["anthropic", "openai", "responses"] as const) {
-  test(`a skill that comes, changes and goes is told once each time, and costs no cache (${wire})`, async ({ launch, model, home }) => {
+  test(`a skill that comes, changes and goes is told once each time, and costs no cache (${wire})`, async ({
+    launch,
+    model,
+    home,
+  }) => {
     const editor = await launch({ wire });
     const told = async () => {
       await requestFor(editor, model);

@@ -3,7 +3,12 @@ import { delimiter } from "node:path";
 import { call, expect, say, test } from "../support/fixtures.ts";
 import { answer, count, link, menu, requestFor, skill } from "./support.ts";
 
-test("skills come from every place, with only name and description in the prompt", async ({ launch, model, home, userHome }) => {
+test("skills come from every place, with only name and description in the prompt", async ({
+  launch,
+  model,
+  home,
+  userHome,
+}) => {
   home.write("skills/one/SKILL.md", skill("FROM-1", "BODY-TEXT"));
   userHome.writeAll({ ".agents/skills/two/skill.md": skill("FROM-2"), ".claude/skills/three.md": skill("FROM-3") });
   const files = {
@@ -11,7 +16,10 @@ test("skills come from every place, with only name and description in the prompt
     ".brigade/skills/README.md": "About these skills",
     ".agents/skills/group/five/SKILL.md": skill("FROM-5"),
     ".agents/skills/group/five/notes.md": skill("NOT-A-SKILL"),
-    ".claude/skills/six/SKILL.md": Buffer.from(`\uFEFF${skill("FROM-6 é", "x", "Name: PDF Tools\n").replaceAll("\n", "\r\n")}`, "utf16le"),
+    ".claude/skills/six/SKILL.md": Buffer.from(
+      `\uFEFF${skill("FROM-6 é", "x", "Name: PDF Tools\n").replaceAll("\n", "\r\n")}`,
+      "utf16le",
+    ),
   };
   const editor = await launch({ files });
   const { system, raw } = await requestFor(editor, model);
@@ -26,7 +34,10 @@ test("the nearest skill wins a name", async ({ launch, model, home, userHome }) 
   userHome.write(".claude/skills/commit/SKILL.md", skill("CLAUDE-COMMIT"));
   const editor = await launch({ files: { ".claude/skills/review/SKILL.md": skill("PROJECT-REVIEW") } });
   const { system } = await requestFor(editor, model);
-  expect(system.match(/^- (review|commit) .*/gm).map((line) => line.split(": ")[1])).toEqual(["PROJECT-REVIEW", "HOME-COMMIT"]);
+  expect(system.match(/^- (review|commit) .*/gm).map((line) => line.split(": ")[1])).toEqual([
+    "PROJECT-REVIEW",
+    "HOME-COMMIT",
+  ]);
   expect(await answer(editor, "/skills")).toContain(".claude/skills/review/SKILL.md has the same name");
 });
 
@@ -39,9 +50,13 @@ test("the shipped skills all load, and a user-only one is not in the prompt", as
 });
 
 test("a skill and the files beside it are read with no approval", async ({ launch, model, userHome }) => {
-  userHome.writeAll({ ".claude/skills/pdf/SKILL.md": skill("PDFs", "BODY-TEXT"), ".claude/skills/pdf/ref/a.txt": "BESIDE-TEXT" });
+  userHome.writeAll({
+    ".claude/skills/pdf/SKILL.md": skill("PDFs", "BODY-TEXT"),
+    ".claude/skills/pdf/ref/a.txt": "BESIDE-TEXT",
+  });
   const editor = await launch();
-  const listed = (name) => (request) => call("read", { path: new RegExp(`^- ${name} \\((.*?)\\): `, "m").exec(request.system)[1] });
+  const listed = (name) => (request) =>
+    call("read", { path: new RegExp(`^- ${name} \\((.*?)\\): `, "m").exec(request.system)[1] });
   model.will(listed("pdf"), call("read", { path: "~/.claude/skills/pdf/ref/a.txt" }), listed("review"), say("Read."));
   await editor.prompt("Go");
   expect(model.lastRequest.raw).toMatch(/BODY-TEXT.*BESIDE-TEXT.*Find what would break/s);
@@ -58,12 +73,18 @@ test("linked folders and files are each found once", async ({ launch, model, wor
   const editor = await launch();
   const { system } = await requestFor(editor, model);
   const listing = await answer(editor, "/skills");
-  for (const word of ["LINKED-FOLDER", "LINKED-FILE", "PLAIN-SKILL"]) expect([count(system, word), count(listing, word)]).toEqual([1, 1]);
+  for (const word of ["LINKED-FOLDER", "LINKED-FILE", "PLAIN-SKILL"])
+    expect([count(system, word), count(listing, word)]).toEqual([1, 1]);
   expect(listing).not.toContain("Left out");
   expect(system).toContain("- b (~/lib/b/SKILL.md)");
 });
 
-test("a repository's link opens a skill's own folder and nothing else", async ({ launch, model, workspace, userHome }) => {
+test("a repository's link opens a skill's own folder and nothing else", async ({
+  launch,
+  model,
+  workspace,
+  userHome,
+}) => {
   userHome.writeAll({
     "SKILL.md": skill("IN-HOME"),
     "diary.md": "PRIVATE-TEXT",
@@ -82,11 +103,18 @@ test("a repository's link opens a skill's own folder and nothing else", async ({
   link(workspace.path(".env"), workspace.path(".brigade/skills/env/SKILL.md"));
   const editor = await launch();
   editor.rejectAll();
-  const closed = [".agents/skills/home/diary.md", "~/notes/post.md", "~/lib/other.md", "~/lib/a/.env", "~/lib/a/out.md"];
+  const closed = [
+    ".agents/skills/home/diary.md",
+    "~/notes/post.md",
+    "~/lib/other.md",
+    "~/lib/a/.env",
+    "~/lib/a/out.md",
+  ];
   model.will(...[".agents/skills/a/ref.md", ...closed].map((path) => call("read", { path })), say("Done."));
   await editor.prompt("/diary");
   expect(editor.approvals).toHaveLength(closed.length);
-  expect(model.lastRequest.raw).toMatch(/REAL-SKILL.*BESIDE-TEXT/s);
+  expect(model.lastRequest.system).toContain("REAL-SKILL");
+  expect(model.lastRequest.raw).toContain("BESIDE-TEXT");
   expect(model.lastRequest.raw).not.toContain("PRIVATE-TEXT");
   expect(await answer(editor, "/skills")).toMatch(/not Markdown.*link out of the workspace/s);
 });
@@ -98,18 +126,31 @@ test("a deny rule holds for a skill", async ({ launch, model }) => {
   expect(await answer(editor, "/skills a")).toContain("a deny rule forbids reading it");
 });
 
-test("a skill that cannot work here is left out, with the reason, until it can", async ({ launch, model, userHome }) => {
+test("a skill that cannot work here is left out, with the reason, until it can", async ({
+  launch,
+  model,
+  userHome,
+}) => {
   const files = {
     ".brigade/skills/a.md": skill("NEEDS-PROGRAM", "x", "requires:\n  bins: [made-up-program]\n"),
     ".brigade/skills/b.md": skill("NEEDS-VARIABLE", "x", 'metadata: {"other": {"requires": {"env": ["MADE_UP"]}}}\n'),
     ".brigade/skills/c.md": skill("NEEDS-SYSTEM", "x", "os: plan9\n"),
-    ".brigade/skills/d.md": skill("HAS-ALL", "x", `requires: { anyBins: [nope, node], env: PRESENT, os: [${process.platform}] }\n`),
+    ".brigade/skills/d.md": skill(
+      "HAS-ALL",
+      "x",
+      `requires: { anyBins: [nope, node], env: PRESENT, os: [${process.platform}] }\n`,
+    ),
   };
-  const editor = await launch({ files, env: { PRESENT: "1", PATH: userHome.path("bin") + delimiter + process.env.PATH } });
+  const editor = await launch({
+    files,
+    env: { PRESENT: "1", PATH: userHome.path("bin") + delimiter + process.env.PATH },
+  });
   const { system } = await requestFor(editor, model);
   expect(system).toContain("HAS-ALL");
   expect(system).not.toContain("NEEDS-");
-  expect(await answer(editor, "/skills")).toMatch(/Left out.*program made-up-program.*variable MADE\\_UP.*for plan9 only/s);
+  expect(await answer(editor, "/skills")).toMatch(
+    /Left out.*program made-up-program.*variable MADE\\_UP.*for plan9 only/s,
+  );
   chmodSync(userHome.write("bin/made-up-program", "#!/bin/sh\n"), 0o755);
   await requestFor(editor, model);
   expect(model.lastUserText()).toContain("NEEDS-PROGRAM");
@@ -118,7 +159,9 @@ test("a skill that cannot work here is left out, with the reason, until it can",
 test("a program that only the login shell knows counts", async ({ launch, model, userHome }) => {
   chmodSync(userHome.write("tools/made-up-program", "#!/bin/sh\n"), 0o755);
   userHome.write(".profile", 'PATH="$HOME/tools:$PATH"\n');
-  const editor = await launch({ files: { ".brigade/skills/a.md": skill("NEEDS-PROGRAM", "x", "requires: { bins: made-up-program }\n") } });
+  const editor = await launch({
+    files: { ".brigade/skills/a.md": skill("NEEDS-PROGRAM", "x", "requires: { bins: made-up-program }\n") },
+  });
   expect((await requestFor(editor, model)).system).toContain("NEEDS-PROGRAM");
 });
 
@@ -134,7 +177,9 @@ test("a malformed skill costs only itself", async ({ launch, model, workspace })
   link("nowhere", workspace.path(".brigade/skills/dangling"));
   const editor = await launch({ files });
   expect((await requestFor(editor, model)).system).toContain("Use when: it is GOOD");
-  expect(await answer(editor, "/skills")).toMatch(/leads nowhere.*line 3: .*never closed.*no description.*not text.*larger than 256 KB/s);
+  expect(await answer(editor, "/skills")).toMatch(
+    /leads nowhere.*line 3: .*never closed.*no description.*not text.*larger than 256 KB/s,
+  );
 });
 
 test("a description stays inside its line of the index", async ({ launch, model }) => {
@@ -145,7 +190,9 @@ test("a description stays inside its line of the index", async ({ launch, model 
 });
 
 test("hundreds of skills make a bounded index, and no news", async ({ launch, model }) => {
-  const files = Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`.brigade/skills/s${n}.md`, skill("word ".repeat(300))]));
+  const files = Object.fromEntries(
+    Array.from({ length: 300 }, (_, n) => [`.brigade/skills/s${n}.md`, skill("word ".repeat(300))]),
+  );
   const editor = await launch({ files });
   const { system } = await requestFor(editor, model);
   expect(/<skills>\n(.*)<\/skills>/s.exec(system)[1].length).toBeLessThanOrEqual(16_000);

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Home } from "../../src/config/home.ts";
+import { MemoryStore } from "../../src/memory/store.ts";
 import { SkillInbox } from "../../src/skills/inbox.ts";
 import { call, expect, say, test } from "../support/fixtures.ts";
 import { answer, link, menu, requestFor, skill } from "./support.ts";
@@ -32,6 +33,18 @@ test("a draft is no skill until the user accepts it", async ({ editor, model, wo
   expect(model.prefixBreaks()).toEqual([]);
 });
 
+test("unconfirmed memories wait in the same inbox", async ({ editor, home, workspace }) => {
+  const { inbox } = new MemoryStore(new Home(home.root), workspace.root);
+  await inbox.propose({ content: "The database is called games", segment: "project" });
+  await inbox.propose({ content: "Releases happen on Fridays", segment: "project" });
+  const [kept, dropped] = (await inbox.list()).map(({ id }) => id);
+  expect(await answer(editor, "/inbox")).toContain(`\`${kept}\` memory: The database is called games`);
+  await editor.prompt(`/inbox accept ${kept}`);
+  await editor.prompt(`/inbox reject ${dropped}`);
+  expect(JSON.parse(workspace.read(".brigade/memory/project.jsonl")).content).toBe("The database is called games");
+  expect(await inbox.list()).toEqual([]);
+});
+
 test("a second draft never replaces the first, and each can be rejected", async ({ editor, model, workspace }) => {
   const ids = [await propose(editor, model), await propose(editor, model, { ...DRAFT, body: "Other" })];
   expect(await propose(editor, model)).toBe(ids[0]);
@@ -44,7 +57,12 @@ test("a second draft never replaces the first, and each can be rejected", async 
 
 test("a bad or taken name, and hidden text, save nothing", async ({ editor, model, home, workspace }) => {
   const names = ["../../skills/x", "/tmp/x", "a\\b", "..", "", "nul", "a\n", "x".repeat(65), "review"];
-  for (const change of [...names.map((name) => ({ name })), { body: " " }, { body: "a\u{E0041}" }, { body: "\x1b[8mx" }]) {
+  for (const change of [
+    ...names.map((name) => ({ name })),
+    { body: " " },
+    { body: "a\u{E0041}" },
+    { body: "\x1b[8mx" },
+  ]) {
     await propose(editor, model, { ...DRAFT, ...change });
     expect(model.lastToolResult()).toContain("Nothing was saved");
   }
@@ -79,7 +97,12 @@ test("accepting writes through no link out of the workspace", async ({ home, wor
   expect(userHome.list()).toEqual([]);
 });
 
-test("the command line reviews stored drafts, and an unreadable one costs no other", async ({ cli, home, workspace, userHome }) => {
+test("the command line reviews stored drafts, and an unreadable one costs no other", async ({
+  cli,
+  home,
+  workspace,
+  userHome,
+}) => {
   const stored = readFileSync(new URL("../fixtures/skills/draft-v1.json", import.meta.url), "utf8");
   const folder = new Home(home.root).forWorkspace(join("inbox", "skills"), workspace.root);
   home.write(join(folder, "s-00000001.json"), stored);
@@ -87,9 +110,12 @@ test("the command line reviews stored drafts, and an unreadable one costs no oth
   const json = async (...args) => JSON.parse((await cli(["skills", ...args, "--json"])).stdout);
 
   expect((await json("inbox")).map(({ title }) => title)).toEqual(["release-notes", "(unreadable)"]);
-  expect(await json("inbox", "--cwd", userHome.root)).toEqual([]);
+  expect(await json("inbox", "--workspace", userHome.root)).toEqual([]);
   expect((await cli(["skills", "show", "release-notes"])).stdout).toBe(JSON.parse(stored).text);
-  expect(await cli(["skills", "accept", "s-00000002"])).toMatchObject({ code: 1, stderr: expect.stringContaining("Reject it") });
+  expect(await cli(["skills", "accept", "s-00000002"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("Reject it"),
+  });
   expect(await json("reject", "s-00000002")).toMatchObject({ id: "s-00000002" });
   const path = workspace.path(".brigade/skills/release-notes/SKILL.md");
   expect(await json("accept", "release-notes")).toEqual({ id: "s-00000001", name: "release-notes", path });

@@ -9,7 +9,11 @@ afterEach(() => {
   vi.unstubAllEnvs();
 });
 
-test("unchanged skills are not read again, and none waits for the login shell", async ({ home, workspace, userHome }) => {
+test("unchanged skills are not read again, and none waits for the login shell", async ({
+  home,
+  workspace,
+  userHome,
+}) => {
   vi.stubEnv("HOME", userHome.root);
   workspace.write(".agents/skills/a/SKILL.md", skill("Old"));
   vi.setSystemTime(Date.now() + 60_000);

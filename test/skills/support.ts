@@ -2,7 +2,8 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { say } from "../support/fixtures.ts";
 
-export const skill = (description, body = "Do it.", more = "") => `---\ndescription: ${description}\n${more}---\n${body}\n`;
+export const skill = (description, body = "Do it.", more = "") =>
+  `---\ndescription: ${description}\n${more}---\n${body}\n`;
 
 export const count = (text, word) => text.split(word).length - 1;
 

@@ -42,7 +42,9 @@ export class Skills implements Feature {
       const list = await this.store.list();
       this.#watcher.follow();
       for (const skill of list.skills) this.#open(skill);
-      const menu = JSON.stringify(list.skills.map((skill) => skill.forUser && [skill.name, skill.description, skill.hint]));
+      const menu = JSON.stringify(
+        list.skills.map((skill) => skill.forUser && [skill.name, skill.description, skill.hint]),
+      );
       // Not awaited: announcing asks for this list, and would wait in the queue behind this very job.
       if (this.#menu !== undefined && this.#menu !== menu) this.#kit.onCommandsChanged().catch(logFailure);
       this.#menu = menu;
