@@ -1,3 +1,4 @@
+import { register as demo } from "./demo.ts";
 import { Command } from "commander";
 import { log } from "../audit/log.ts";
 import type { Home } from "../config/home.ts";
@@ -10,7 +11,7 @@ import { register as memory } from "./memory.ts";
 import { register as sessions } from "./sessions.ts";
 import { register as skills } from "./skills.ts";
 
-const COMMANDS = [acp, login, logout, sessions, memory, skills];
+const COMMANDS = [acp, demo, login, logout, sessions, memory, skills];
 
 export async function runProgram(home: Home, args: string[]): Promise<void> {
   const program = new Command("brigade")

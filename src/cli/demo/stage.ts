@@ -1,0 +1,31 @@
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { serveScript } from "../../clients/scripted-model.ts";
+import { Home } from "../../config/home.ts";
+import { loadCatalogue } from "../../engine/models/catalogue.ts";
+import type { Thread } from "../../session/thread.ts";
+import { type ThreadRequest, Threads } from "../../session/threads.ts";
+import { demoScript, SAMPLE_PROJECT } from "./script.ts";
+
+/** Each thread works on its own copy of the sample, whatever folder the editor has open. */
+class DemoThreads extends Threads {
+  override create(_: ThreadRequest): Promise<Thread> {
+    const cwd = mkdtempSync(join(this.home.root, "..", "sample-"));
+    for (const [name, text] of Object.entries(SAMPLE_PROJECT)) writeFileSync(join(cwd, name), text);
+    return super.create({ cwd, additionalDirectories: [], mcpServers: [] });
+  }
+}
+
+/** The real agent, with a home of its own in which the script is the only model. All of it goes at exit. */
+export async function stageDemo(wordDelayMs: number): Promise<Threads> {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "brigade-demo-")));
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  const home = new Home(mkdtempSync(join(folder, "home-")));
+  const model = await serveScript(demoScript, wordDelayMs);
+  writeFileSync(home.path("models.json"), model.modelsJson);
+  writeFileSync(home.path("config.json"), JSON.stringify({ memory: { extract: false } }));
+  for (const name of (await loadCatalogue(home)).keyVariables) delete process.env[name];
+  process.env.BRIGADE_MODEL = model.reference;
+  return new DemoThreads(home);
+}
