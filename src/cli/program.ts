@@ -1,10 +1,10 @@
-import { register as demo } from "./demo.ts";
 import { Command } from "commander";
 import { log } from "../audit/log.ts";
 import type { Home } from "../config/home.ts";
 import { VERSION } from "../config/version.ts";
 import { Failure, messageOf } from "../domain/failure.ts";
 import { register as acp } from "./acp.ts";
+import { register as demo } from "./demo.ts";
 import { register as login } from "./login.ts";
 import { register as logout } from "./logout.ts";
 import { register as memory } from "./memory.ts";

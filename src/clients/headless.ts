@@ -28,7 +28,9 @@ export interface Onlooker {
 export function runTask(agent: AgentApp, task: Task, onlooker: Onlooker, signal?: AbortSignal): Promise<StopReason> {
   return client({ name: "brigade-headless" })
     .onNotification("session/update", ({ params }) => onlooker.update(params.update))
-    .onRequest("session/request_permission", ({ params }) => ({ outcome: { outcome: "selected", optionId: onlooker.decide(params) } }))
+    .onRequest("session/request_permission", ({ params }) => ({
+      outcome: { outcome: "selected", optionId: onlooker.decide(params) },
+    }))
     .connectWith(agent, async (connection) => {
       await connection.request("initialize", {
         protocolVersion: 1,
@@ -49,7 +51,8 @@ export function runTask(agent: AgentApp, task: Task, onlooker: Onlooker, signal?
 
 async function openThread(connection: ClientContext, { cwd, resume }: Task): Promise<string> {
   if (!resume) return (await connection.request("session/new", { cwd, mcpServers: [] })).sessionId;
-  const sessionId = resume === true ? (await connection.request("session/list", { cwd })).sessions[0]?.sessionId : resume;
+  const sessionId =
+    resume === true ? (await connection.request("session/list", { cwd })).sessions[0]?.sessionId : resume;
   if (!sessionId) throw new Error("This folder has no thread to resume.");
   await connection.request("session/resume", { sessionId, cwd, mcpServers: [] });
   return sessionId;

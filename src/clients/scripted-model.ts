@@ -37,14 +37,26 @@ export async function serveScript(script: Script, wordDelayMs = 0): Promise<Scri
     };
     try {
       const { messages, tools = [] } = (await json(request)) as ChatRequest;
-      const { say = "", calls = [] } = script(messages.map(asSeen), tools.map((tool) => tool.function.name));
+      const { say = "", calls = [] } = script(
+        messages.map(asSeen),
+        tools.map((tool) => tool.function.name),
+      );
       response.writeHead(200, { "content-type": "text/event-stream" });
       for (const word of say.match(/\s*\S+/g) ?? []) {
         send({ content: word });
         if (wordDelayMs) await sleep(wordDelayMs);
       }
       for (const [index, { name, args }] of calls.entries()) {
-        send({ tool_calls: [{ index, id: `scripted_${++callCount}`, type: "function", function: { name, arguments: JSON.stringify(args) } }] });
+        send({
+          tool_calls: [
+            {
+              index,
+              id: `scripted_${++callCount}`,
+              type: "function",
+              function: { name, arguments: JSON.stringify(args) },
+            },
+          ],
+        });
       }
       send({}, calls.length > 0 ? "tool_calls" : "stop");
       response.end("data: [DONE]\n\n");
@@ -59,7 +71,9 @@ export async function serveScript(script: Script, wordDelayMs = 0): Promise<Scri
   const models = [{ id: "script", name: "Scripted (not a real model)" }];
   return {
     reference: "scripted/script",
-    modelsJson: JSON.stringify({ providers: { scripted: { baseUrl, api: "openai-completions", apiKey: "none", models } } }),
+    modelsJson: JSON.stringify({
+      providers: { scripted: { baseUrl, api: "openai-completions", apiKey: "none", models } },
+    }),
     close: () => server.close().closeAllConnections(),
   };
 }

@@ -11,7 +11,13 @@ export class Tiles {
   /** Gives the tile as it now stands. Fields that an update leaves out keep their value. */
   merge(update: ToolCall | ToolCallUpdate): Tile {
     const given = Object.fromEntries(Object.entries(update).filter(([, value]) => value != null));
-    const tile: Tile = { toolCallId: update.toolCallId, title: "", status: "pending", ...this.#byId.get(update.toolCallId), ...given };
+    const tile: Tile = {
+      toolCallId: update.toolCallId,
+      title: "",
+      status: "pending",
+      ...this.#byId.get(update.toolCallId),
+      ...given,
+    };
     this.#byId.set(tile.toolCallId, tile);
     return tile;
   }
@@ -21,12 +27,16 @@ export class Tiles {
   }
 }
 
-export function isTileUpdate(update: SessionUpdate): update is SessionUpdate & { sessionUpdate: "tool_call" | "tool_call_update" } {
+export function isTileUpdate(
+  update: SessionUpdate,
+): update is SessionUpdate & { sessionUpdate: "tool_call" | "tool_call_update" } {
   return update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update";
 }
 
 /** The tile's text, without the code fence that the agent put round it. */
 export function textOfTile({ content = [] }: Tile): string {
-  const texts = content.flatMap((item) => (item.type === "content" && item.content.type === "text" ? [item.content.text] : []));
+  const texts = content.flatMap((item) =>
+    item.type === "content" && item.content.type === "text" ? [item.content.text] : [],
+  );
   return texts.map((text) => /^(`{3,})\w*\n(.*)\n\1$/s.exec(text)?.[2] ?? text).join("\n");
 }

@@ -29,7 +29,15 @@ const STEPS: ScriptedReply[] = [
   },
   {
     say: "The loop adds each price once, whatever the quantity.",
-    calls: [{ name: "edit", args: { path: "cart.mjs", edits: [{ oldText: "cents += item.cents;", newText: "cents += item.cents * item.quantity;" }] } }],
+    calls: [
+      {
+        name: "edit",
+        args: {
+          path: "cart.mjs",
+          edits: [{ oldText: "cents += item.cents;", newText: "cents += item.cents * item.quantity;" }],
+        },
+      },
+    ],
   },
   { calls: [{ name: "bash", args: { command: "node check.mjs" } }] },
 ];

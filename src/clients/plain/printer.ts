@@ -23,9 +23,12 @@ export class Printer {
   }
 
   update(update: SessionUpdate): void {
-    if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") this.#say(update.content.text);
-    else if (update.sessionUpdate === "notice") this.note([update.title, update.description].filter(Boolean).join("\n"));
-    else if (update.sessionUpdate === "compaction_update") this.note(`Compaction: ${update.error ?? update.status.replace("_", " ")}`);
+    if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text")
+      this.#say(update.content.text);
+    else if (update.sessionUpdate === "notice")
+      this.note([update.title, update.description].filter(Boolean).join("\n"));
+    else if (update.sessionUpdate === "compaction_update")
+      this.note(`Compaction: ${update.error ?? update.status.replace("_", " ")}`);
     else if (isTileUpdate(update)) this.#showIfEnded(this.tiles.merge(update));
   }
 
@@ -64,7 +67,8 @@ export class Printer {
       this.#diffShown.add(toolCallId);
       const patch = structuredPatch("", "", item.oldText ?? "", item.newText, "", "", { context: 2, timeout: 1000 });
       const lines = patch?.hunks.flatMap((hunk) => hunk.lines) ?? ["(too large to show)"];
-      for (const line of lines.slice(0, MAX_DIFF_LINES)) this.#line(`    ${line}`, line[0] === "+" ? "green" : line[0] === "-" ? "red" : "dim");
+      for (const line of lines.slice(0, MAX_DIFF_LINES))
+        this.#line(`    ${line}`, line[0] === "+" ? "green" : line[0] === "-" ? "red" : "dim");
       if (lines.length > MAX_DIFF_LINES) this.#line(`    … ${lines.length - MAX_DIFF_LINES} more lines`, "dim");
     }
   }
@@ -72,6 +76,8 @@ export class Printer {
   #line(text: string, colour: keyof typeof COLOURS): void {
     this.endLine();
     const clean = cleanOutput(text);
-    this.#progress.write(this.#progress.isTTY && !process.env.NO_COLOR ? `\x1b[${COLOURS[colour]}m${clean}\x1b[0m\n` : `${clean}\n`);
+    this.#progress.write(
+      this.#progress.isTTY && !process.env.NO_COLOR ? `\x1b[${COLOURS[colour]}m${clean}\x1b[0m\n` : `${clean}\n`,
+    );
   }
 }
