@@ -25,9 +25,14 @@ export async function parseFrontMatter(text: string): Promise<FrontMatter> {
   const rest = source.slice(opening.length);
   const closing = CLOSING.exec(rest);
   if (!closing) throw unreadable(firstLine - 1, 'the front matter is never closed. End it with a line of "---".');
-  const lines = rest.slice(0, closing.index).split("\n");
+  const lines = rest.slice(0, closing.index).split("\n").map(withPlainSpaces);
   const fields = plainFields(lines) ?? (await yamlFields(lines, firstLine));
   return { fields, body: rest.slice(closing.index + closing[0].length).trim() };
+}
+
+/** Text pasted from a web page has no-break spaces where YAML needs plain ones. */
+function withPlainSpaces(line: string): string {
+  return line.replaceAll("\u00A0", " ");
 }
 
 /** Most headers are only `key: words`, and need not pay for loading a YAML parser. */

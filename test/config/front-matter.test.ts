@@ -7,6 +7,7 @@ import { Failure } from "../../src/domain/failure.ts";
 test.for([
   ["a: b c\n# note\n\nd: True", { a: "b c", d: true }],
   ["", {}],
+  ["a:\u00A0b\nc:\n\u00A0\u00A0d:\u00A0e", { a: "b", c: { d: "e" } }],
   ["a: Use when: x", { a: "Use when: x" }],
   ["a: Use when: x\n  and y\nb: [c, d]", { a: "Use when: x and y", b: ["c", "d"] }],
   ["a: [x] [y]\nb: `code` first\nc: *bold*", { a: "[x] [y]", b: "`code` first", c: "*bold*" }],

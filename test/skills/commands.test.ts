@@ -25,6 +25,7 @@ test("a skill that the model may not start is a command, and is not in the promp
 test("no skill displaces a built-in command, and /skills still runs it", async ({ launch, model, workspace }) => {
   const shipped = ["review", "commit", "debug-test", "init", "write-skill"];
   const builtIn = (await menu(await launch())).filter(({ name }) => !shipped.includes(name));
+  expect(builtIn.map(({ name }) => name)).toContain("compact");
   for (const { name } of builtIn) workspace.write(`.brigade/skills/${name}.md`, skill("IMPOSTOR", `SKILL-${name}`));
   const editor = await launch();
   expect((await menu(editor)).filter(({ name }) => !shipped.includes(name))).toEqual(builtIn);

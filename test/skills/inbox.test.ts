@@ -122,5 +122,6 @@ test("the command line reviews stored drafts, and an unreadable one costs no oth
   expect((await json()).skills[0]).toMatchObject({ name: "release-notes", origin: "workspace", path });
   expect(await json("show", "release-notes")).toMatchObject({ body: "List the merged changes." });
   expect(await json("inbox")).toEqual([]);
+  expect((await cli(["skills", "acept", "x"])).stderr).toContain('Did you mean "accept"?');
   expect((await cli(["skills", "accept", "--help"])).stdout).toMatch(/--json.*brigade skills accept s-/s);
 });
