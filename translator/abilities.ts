@@ -1,4 +1,5 @@
 import type { ClientCapabilities } from "@agentclientprotocol/sdk/unstable";
+import type { ChildRef } from "../src/domain/crew.ts";
 
 /** What a client said that it can draw. */
 export interface Abilities {
@@ -6,12 +7,15 @@ export interface Abilities {
   terminalOutput: boolean;
   notices: boolean;
   compaction: boolean;
+  subagents: boolean;
 }
 
 /** All that a translation depends on, besides the event. */
 export interface Viewer {
   abilities: Abilities;
   root: string;
+  /** The sub-agent to name in titles, where its tiles stand among others. */
+  credit?: ChildRef;
 }
 
 export function abilitiesOf(declared: ClientCapabilities = {}): Abilities {
@@ -19,5 +23,6 @@ export function abilitiesOf(declared: ClientCapabilities = {}): Abilities {
     terminalOutput: declared._meta?.terminal_output === true,
     notices: Boolean(declared.session?.notices),
     compaction: Boolean(declared.session?.compaction),
+    subagents: Boolean(declared.subagents),
   };
 }

@@ -1,5 +1,6 @@
 import type { ToolCallLocation } from "@agentclientprotocol/sdk/unstable";
 import type { Action, EditAction, ReadAction, SearchAction } from "../src/domain/action.ts";
+import { type ChildRef, labelOf } from "../src/domain/crew.ts";
 import { inlineCode } from "../src/domain/markdown.ts";
 import { displayPath } from "../src/domain/paths.ts";
 import { clip, oneLine } from "../src/domain/text.ts";
@@ -39,6 +40,14 @@ export function previewTitle({ kind, label, subject }: ToolCallRef, root: string
   return `${label} ${kind === "edit" ? visible(shown) : literal(clip(oneLine(shown), MAX_QUOTED_CHARS))}`;
 }
 
+/** The label comes last, so that a task's words can neither pass for the command nor push it out of sight. */
+export function credited(title: string, { kind }: ToolCallRef, child: ChildRef | undefined): string {
+  if (!child) return title;
+  const label = labelOf(child);
+  if (kind === "execute") return `${title}${title.includes("\n") ? "\n" : "  "}# ${visible(label)}`;
+  return `${title} · ${kind === "edit" ? visible(label) : literal(label)}`;
+}
+
 export function locationsOf(action: Action): ToolCallLocation[] | undefined {
   if (action.type === "read") return [{ path: action.path, line: action.firstLine ?? 1 }];
   if (action.type === "edit") return [{ path: action.path, line: firstChangedLine(action) }];
@@ -69,7 +78,7 @@ function quoted(text: string): string {
 }
 
 /** Zed reads titles as Markdown, but for edits and commands, while other clients show them as they are. */
-function literal(text: string): string {
+export function literal(text: string): string {
   const shown = visible(text);
   return /[*`<[~\\&]|\b_|_\b/.test(shown) ? inlineCode(shown) : shown;
 }

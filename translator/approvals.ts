@@ -21,10 +21,10 @@ export interface PermissionQuestion {
 }
 
 export function toQuestion(
-  { call, action, args, reason, grant, labels }: ApprovalRequest,
+  { call, action, args, reason, grant, labels, child }: ApprovalRequest,
   viewer: Viewer,
 ): PermissionQuestion {
-  const tile = describedTile(call, action, args, viewer);
+  const tile = describedTile(call, action, args, { ...viewer, credit: child });
   const names = labels ?? {
     once: "Allow once",
     always: grant && `Always allow ${clip(oneLine(grant.covers), 100)}`,

@@ -1,12 +1,14 @@
 import type { SessionUpdate, ToolCallContent, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
 import type { Action, EditAction } from "../src/domain/action.ts";
+import { isSpawn } from "../src/domain/crew.ts";
 import type { ToolEvent } from "../src/domain/events.ts";
 import { fenced } from "../src/domain/markdown.ts";
 import { cleanOutput } from "../src/domain/terminal-text.ts";
 import { head } from "../src/domain/text.ts";
 import type { ToolCallRef, ToolOutcome } from "../src/domain/tool-call.ts";
 import type { Viewer } from "./abilities.ts";
-import { locationsOf, previewTitle, titleOf } from "./actions.ts";
+import { credited, locationsOf, previewTitle, titleOf } from "./actions.ts";
+import { progressTile } from "./progress.ts";
 
 const MAX_TILE_CHARS = 60_000;
 
@@ -27,9 +29,28 @@ export function toTileUpdates(event: ToolEvent, viewer: Viewer): SessionUpdate[]
       return terminal
         ? [terminalOutput(call, event.chunk, "in_progress")]
         : [update(call, { status: "in_progress", content: [codeBlock(cleanOutput(event.recent))] })];
+    case "tool-progress": {
+      const { title, texts, sessions } = progressTile(event, viewer);
+      const content = [...texts.map(textContent), ...sessions];
+      return [update(call, { status: "in_progress", title: credited(title, call, viewer.credit), content })];
+    }
     case "tool-ended":
+      // The last report of progress holds the answers, in a shape for people.
+      if (isSpawn(call) && !event.outcome.failed) return [update(call, { status: "completed" })];
       return terminal ? terminalEnd(call, event.outcome) : [update(call, endedTile(event.action, event.outcome))];
   }
+}
+
+/** A call of which only the end was kept. */
+export function wholeTile(
+  { call, action, outcome }: { call: ToolCallRef; action?: Action; outcome: ToolOutcome },
+  viewer: Viewer,
+): SessionUpdate[] {
+  return [
+    announcement(call, viewer),
+    ...(action ? [update(call, describedTile(call, action, {}, viewer))] : []),
+    ...(hasTerminal(call, viewer) ? terminalEnd(call, outcome) : [update(call, endedTile(action, outcome))]),
+  ];
 }
 
 export function hasTerminal(call: ToolCallRef, viewer: Viewer): boolean {
@@ -42,7 +63,7 @@ function announcement(call: ToolCallRef, viewer: Viewer): SessionUpdate {
     toolCallId: call.id,
     name: call.name,
     kind: call.kind,
-    title: previewTitle(call, viewer.root),
+    title: credited(previewTitle(call, viewer.root), call, viewer.credit),
     status: "pending" as const,
   };
   if (!hasTerminal(call, viewer)) return { sessionUpdate: "tool_call", ...tile };
@@ -64,7 +85,7 @@ export function describedTile(
     toolCallId: call.id,
     kind: call.kind,
     status: "pending",
-    title: titleOf(action, viewer.root),
+    title: credited(titleOf(action, viewer.root), call, viewer.credit),
     locations: locationsOf(action),
     rawInput: args,
     content: action.type === "edit" ? diffOf(action) : undefined,

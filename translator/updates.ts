@@ -1,12 +1,12 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk/unstable";
-import type { Notice, ThreadEvent } from "../src/domain/events.ts";
+import type { AgentEvent, Notice } from "../src/domain/events.ts";
 import type { Viewer } from "./abilities.ts";
 import { toConfigOptions } from "./choices.ts";
 import { toContentBlock } from "./prompt.ts";
 import { toTileUpdates } from "./tiles.ts";
 
 /** The one translation, for live events and for a replay. */
-export function toUpdates(event: ThreadEvent, viewer: Viewer): SessionUpdate[] {
+export function toUpdates(event: AgentEvent, viewer: Viewer): SessionUpdate[] {
   switch (event.type) {
     case "text":
       return [message(event.text)];

@@ -2,7 +2,7 @@ import type { AgentContext, ClientCapabilities, SendRequestOptions } from "@agen
 import { abilitiesOf, type Viewer } from "../../translator/abilities.ts";
 import { toQuestion, toVerdict } from "../../translator/approvals.ts";
 import { toAnswer, toElicitation } from "../../translator/questions.ts";
-import { toUpdates } from "../../translator/updates.ts";
+import { sessionOf, toNotifications } from "../../translator/sessions.ts";
 import type { ApprovalRequest, Verdict } from "../domain/approval.ts";
 import type { Client } from "../domain/client.ts";
 import type { Editor } from "../domain/editor.ts";
@@ -33,12 +33,13 @@ export class Attachment implements Client {
   }
 
   emit(event: ThreadEvent): void {
-    for (const update of toUpdates(event, this.#viewer)) this.#peer.outbox.post({ sessionId: this.thread.id, update });
+    for (const notification of toNotifications(event, this.#viewer, this.thread.id))
+      this.#peer.outbox.post(notification);
   }
 
   async approve(approval: ApprovalRequest, signal: AbortSignal): Promise<Verdict> {
     const { client, outbox } = this.#peer;
-    const sessionId = this.thread.id;
+    const sessionId = sessionOf(approval.child, this.#viewer, this.thread.id);
     const { updates, request } = toQuestion(approval, this.#viewer);
     for (const update of updates) outbox.post({ sessionId, update });
     await outbox.flushed();

@@ -1,4 +1,5 @@
 import type { Action } from "./action.ts";
+import type { ChildRef } from "./crew.ts";
 import type { ToolCallRef } from "./tool-call.ts";
 
 export type Effect = "allow" | "ask" | "deny";
@@ -22,6 +23,8 @@ export interface ApprovalRequest {
   args: Record<string, unknown>;
   reason: string;
   grant?: Grant;
+  /** The sub-agent that made the call. */
+  child?: ChildRef;
   /** For a question that is not about permission: the only choices to offer, in their own words. */
   labels?: Partial<Record<Verdict, string>>;
 }

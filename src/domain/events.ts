@@ -1,10 +1,14 @@
 import type { Action } from "./action.ts";
+import type { ChildProgress, ChildRef, ChildStatus } from "./crew.ts";
 import type { Mode } from "./mode.ts";
 import type { PromptPart } from "./prompt.ts";
 import type { ToolCallRef, ToolOutcome } from "./tool-call.ts";
 
 /** Everything that a thread tells its clients, live or in a replay. Each event carries all that is needed to draw it. */
-export type ThreadEvent =
+export type ThreadEvent = AgentEvent | ChildEvent;
+
+/** What one agent does in its own transcript. */
+export type AgentEvent =
   | { type: "prompt"; parts: PromptPart[] }
   | { type: "text"; text: string }
   | { type: "thought"; text: string }
@@ -24,7 +28,18 @@ export type ToolEvent = { call: ToolCallRef } & (
   | { type: "tool-running"; action: Action }
   /** `chunk` is new since the last such event; `recent` is the end of all the output so far. */
   | { type: "tool-output"; chunk: string; recent: string }
+  /** How the sub-agents of this call stand. */
+  | { type: "tool-progress"; title: string; children: ChildProgress[]; last: boolean }
   | { type: "tool-ended"; action?: Action; outcome: ToolOutcome }
+);
+
+export type ChildEvent = { child: ChildRef } & (
+  | { type: "child-assigned"; task: string }
+  | { type: "child-status"; status: ChildStatus }
+  /** A client shows either each child's own transcript, or the little that is lifted from it into the thread's. */
+  | { type: "child-event"; event: AgentEvent; where: "own" | "lifted" | "both" }
+  /** A lifted call from start to end, for a replay. */
+  | { type: "child-call"; call: ToolCallRef; action?: Action; outcome: ToolOutcome }
 );
 
 /** Brigade's own words, in Markdown. The model never sees them. */

@@ -1,6 +1,6 @@
 import type { Action } from "../domain/action.ts";
 import type { ApprovalRequest, Verdict } from "../domain/approval.ts";
-import { untilAborted } from "../domain/async.ts";
+import { Queue, untilAborted } from "../domain/async.ts";
 import { type Emit, notice } from "../domain/events.ts";
 import { messageOf } from "../domain/failure.ts";
 import { clip, didYouMean, listed } from "../domain/text.ts";
@@ -13,6 +13,9 @@ import type { Feature, ToolStep } from "./feature.ts";
 import { LiveOutput } from "./live-output.ts";
 
 const MAX_SUBJECT_CHARS = 200;
+
+/** For each thread, known by the gate that its runners share: the edits that wait for each file. */
+const editQueues = new WeakMap<Gate, Map<string, Queue>>();
 
 export interface GatedToolsOptions {
   tools(): Tool[];
@@ -56,22 +59,39 @@ export class GatedTools implements ToolRunner {
     try {
       const tool = this.#require(call.name);
       const args = checkArguments(tool, raw);
-      const described = await untilAborted(Promise.resolve(tool.describe(args, context, call)), signal);
-      action = described.action;
-      emit({ type: "tool-described", call, action, args });
+      const carryOut = async (): Promise<ToolResult> => {
+        signal.throwIfAborted();
+        const described = await untilAborted(Promise.resolve(tool.describe(args, context, call)), signal);
+        action = described.action;
+        emit({ type: "tool-described", call, action, args });
 
-      const step = { call, args, action, context };
-      const refusal = await untilAborted(this.#admit(step), signal);
-      if (refusal) return { ...refusal, action };
-      running = true;
-      emit({ type: "tool-running", call, action });
-      return { action, outcome: await untilAborted(this.#perform(described, step), signal) };
+        const step = { call, args, action, context };
+        const refusal = await untilAborted(this.#admit(step), signal);
+        if (refusal) return { ...refusal, action };
+        running = true;
+        emit({ type: "tool-running", call, action });
+        return { action, outcome: await untilAborted(this.#perform(described, step), signal) };
+      };
+      const queue = this.#editQueue(tool, args, context);
+      return await (queue ? untilAborted(queue.run(carryOut), signal) : carryOut());
     } catch (error) {
       const cancelled = `The user cancelled the turn ${running ? "while this call ran. It may have run in part." : "before this call ran."}`;
       return { action, outcome: { text: signal.aborted ? cancelled : messageOf(error), failed: true } };
     } finally {
       live.end();
     }
+  }
+
+  /** Sub-agents take turns at a file, so that each diff is made, approved and applied against the same text. */
+  #editQueue({ kind, subject }: Tool, args: Record<string, unknown>, { files }: ToolContext): Queue | undefined {
+    const path = kind === "edit" && subject ? args[subject] : undefined;
+    if (typeof path !== "string") return undefined;
+    const { gate } = this.#options;
+    const { real } = files.target(path);
+    const queues = editQueues.get(gate) ?? new Map<string, Queue>();
+    const queue = queues.get(real) ?? new Queue();
+    editQueues.set(gate, queues.set(real, queue));
+    return queue;
   }
 
   /** Gives the result of a call that may not run, and nothing for one that may. */

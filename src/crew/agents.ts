@@ -1,0 +1,111 @@
+import { readdirSync } from "node:fs";
+import { basename, extname, join } from "node:path";
+import { parseFrontMatter } from "../config/front-matter.ts";
+import { PACKAGE_ROOT, withTilde } from "../config/home.ts";
+import { readUserText } from "../config/user-text.ts";
+import { codeOf, messageOf } from "../domain/failure.ts";
+import { displayPath } from "../domain/paths.ts";
+import { tagged } from "../domain/tags.ts";
+import { clip, oneLine } from "../domain/text.ts";
+import type { PromptSources } from "../prompt/layers.ts";
+
+const SHIPPED = join(PACKAGE_ROOT, "prompts", "agents");
+const MAX_FILE_BYTES = 64 * 1024;
+const MAX_FILES_IN_FOLDER = 100;
+const MAX_DESCRIPTION_CHARS = 200;
+
+export interface NamedAgent {
+  name: string;
+  description: string;
+  prompt: string;
+  /** As its file spells them. Absent for all of the parent's. */
+  tools?: string[];
+  model?: string;
+}
+
+export interface Roster {
+  /** By name, in lower case. */
+  agents: Map<string, NamedAgent>;
+  warnings: string[];
+}
+
+/** The nearest wins a name: the workspace, the home, the package. A bad file costs only itself. */
+export async function readRoster({ home, root, readAccess }: PromptSources): Promise<Roster> {
+  const roster: Roster = { agents: new Map(), warnings: [] };
+  const inWorkspace = join(root, ".brigade", "agents");
+  for (const folder of [SHIPPED, home.path("agents"), inWorkspace]) {
+    for (const path of markdownFiles(folder, roster.warnings)) {
+      try {
+        if (folder === inWorkspace && readAccess(path) !== "allow")
+          throw new Error("it is secret, denied or outside the workspace.");
+        const text = readUserText(path, MAX_FILE_BYTES);
+        if (text === undefined) continue;
+        const agent = await parseAgent(text, basename(path, extname(path)));
+        roster.agents.set(agent.name, agent);
+      } catch (error) {
+        roster.warnings.push(`The agent in ${withTilde(displayPath(root, path))} was left out: ${messageOf(error)}`);
+      }
+    }
+  }
+  return roster;
+}
+
+/** What a model is told of the agents that it may name. */
+export function renderRoster({ agents }: Roster): string {
+  const lines = [...agents.values()].map(({ name, description }) => (description ? `${name}: ${description}` : name));
+  return tagged("agents", lines.join("\n"), { for: "spawn_agent" });
+}
+
+/** What every sub-agent is told, ahead of a named agent's own prompt. */
+export function readChildInstructions(): string | undefined {
+  return readUserText(join(SHIPPED, "common", "instructions.md"))?.trim();
+}
+
+function markdownFiles(folder: string, warnings: string[]): string[] {
+  try {
+    const names = readdirSync(folder).filter((name) => /^(?!\.|readme\.md$).+\.md$/i.test(name));
+    if (names.length > MAX_FILES_IN_FOLDER)
+      warnings.push(`Only the first ${MAX_FILES_IN_FOLDER} agents in ${withTilde(folder)} are read.`);
+    return names
+      .sort()
+      .slice(0, MAX_FILES_IN_FOLDER)
+      .map((name) => join(folder, name));
+  } catch (error) {
+    if (codeOf(error) !== "ENOENT" && codeOf(error) !== "ENOTDIR")
+      warnings.push(`The agents in ${withTilde(folder)} cannot be listed: ${messageOf(error)}`);
+    return [];
+  }
+}
+
+async function parseAgent(text: string, fileName: string): Promise<NamedAgent> {
+  const { fields: written, body } = await parseFrontMatter(text);
+  // A `Tools:` that went unread would give the agent every tool.
+  const fields = Object.fromEntries(Object.entries(written).map(([key, value]) => [key.toLowerCase(), value]));
+  const name = (textField(fields, "name") ?? fileName).toLowerCase();
+  if (!/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_. -]{0,63}$/u.test(name))
+    throw new Error("its name must be at most 64 letters, digits, spaces, dots, hyphens or underscores.");
+  if (body.trim() === "") throw new Error("it has no prompt. Write one below the front matter.");
+  if ("disallowedtools" in fields)
+    throw new Error('"disallowedTools" is not supported. List what it may use in "tools".');
+  return {
+    name,
+    description: clip(oneLine(textField(fields, "description") ?? ""), MAX_DESCRIPTION_CHARS),
+    prompt: body.trim(),
+    tools: toolList(fields.tools),
+    model: textField(fields, "model"),
+  };
+}
+
+function textField(fields: Record<string, unknown>, key: string): string | undefined {
+  const value = fields[key] ?? "";
+  if (typeof value === "object") throw new Error(`"${key}" must be text.`);
+  return String(value).trim() || undefined;
+}
+
+function toolList(value: unknown): string[] | undefined {
+  if (value === undefined || value === null) return undefined;
+  const items = [value].flat();
+  if (!items.every((item) => typeof item === "string"))
+    throw new Error('"tools" must be a list of names, as in "tools: read, grep".');
+  return items.flatMap((item) => item.split(/[\s,]+/)).filter(Boolean);
+}

@@ -1,0 +1,70 @@
+import type { Message, ModelThinkingLevel, UserMessage } from "@mariozechner/pi-ai";
+import { tagged } from "../domain/tags.ts";
+import type { Conversation } from "../engine/loop.ts";
+import { textOf } from "../engine/model-caller.ts";
+import type { AnyModel } from "../engine/models/catalogue.ts";
+import type { ModelRequest } from "../engine/request/attempt.ts";
+import type { Tool } from "../tools/tool.ts";
+
+const MAX_REQUESTS = 50;
+const LAST_REQUEST =
+  "You have no requests left after this one. Call no tool: answer now with what you have, and say what is left.";
+
+export interface ChildSetup {
+  systemPrompt: string;
+  tools: Tool[];
+  model: AnyModel;
+  thinking: ModelThinkingLevel;
+  situation(): Record<string, string>;
+}
+
+/** A sub-agent's history, which lives in memory and ends with it. */
+export class ChildConversation implements Conversation {
+  readonly #setup: ChildSetup;
+  readonly #messages: Message[] = [];
+  #told: Record<string, string> = {};
+  #requests = 0;
+
+  constructor(setup: ChildSetup) {
+    this.#setup = setup;
+  }
+
+  /** The text of each of its messages, in order. */
+  get said(): string[] {
+    return this.#messages.flatMap((message) => (message.role === "assistant" ? textOf(message) : []));
+  }
+
+  opening(task: string): UserMessage {
+    return userMessage([tagged("context", this.#changedFacts().join("\n")), task]);
+  }
+
+  async request(): Promise<ModelRequest> {
+    if (++this.#requests > MAX_REQUESTS)
+      throw new Error(`It used all of its ${MAX_REQUESTS} requests. Split the task into smaller ones.`);
+    const { systemPrompt, model, thinking } = this.#setup;
+    const tools = this.#setup.tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
+    return { model, thinking, context: { systemPrompt, tools, messages: [...this.#messages] } };
+  }
+
+  record(message: Message): void {
+    this.#messages.push(message);
+  }
+
+  async news(): Promise<UserMessage[]> {
+    // News after its answer would set it to work again, and the reply would take the answer's place.
+    if (this.#messages.at(-1)?.role !== "toolResult") return [];
+    const notes = [...this.#changedFacts(), ...(this.#requests === MAX_REQUESTS - 1 ? [LAST_REQUEST] : [])];
+    return notes.length > 0 ? [userMessage([tagged("context", notes.join("\n"))])] : [];
+  }
+
+  #changedFacts(): string[] {
+    const facts = this.#setup.situation();
+    const changed = Object.entries(facts).filter(([name, fact]) => this.#told[name] !== fact);
+    this.#told = facts;
+    return changed.map(([name, fact]) => `${name}: ${fact}`);
+  }
+}
+
+function userMessage(texts: string[]): UserMessage {
+  return { role: "user", content: texts.map((text) => ({ type: "text", text })), timestamp: Date.now() };
+}

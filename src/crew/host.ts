@@ -1,0 +1,40 @@
+import type { ModelThinkingLevel } from "@mariozechner/pi-ai";
+import type { Emit } from "../domain/events.ts";
+import type { ModelCaller } from "../engine/model-caller.ts";
+import type { AnyModel } from "../engine/models/catalogue.ts";
+import type { ToolRunner } from "../engine/tool-runner.ts";
+import type { Tool } from "../tools/tool.ts";
+import type { Roster } from "./agents.ts";
+import type { Listeners } from "./reporter.ts";
+
+/** What sub-agents need of their thread. */
+export interface Host extends Listeners {
+  root: string;
+  models: ModelCaller;
+  limits(): { maxDepth: number; maxParallel: number };
+  roster(): Promise<Roster>;
+  /** The names of all the thread's tools. */
+  toolNames(): string[];
+  /** The prompt's layers and the project's rules. */
+  basePrompt(): string[];
+  situation(): Record<string, string>;
+  thinking(): ModelThinkingLevel;
+  /** Throws for a model that is unknown or has no credentials. */
+  requireModel(reference: string): AnyModel;
+  /** A runner behind the thread's gate, with its own view of the files. */
+  runnerFor(tools: Tool[], model: AnyModel, listeners: Listeners): ToolRunner;
+  /** The turn must not end before this work has. */
+  track<T>(work: Promise<T>): Promise<T>;
+}
+
+/** The agent that spawns: the thread's own, or a sub-agent. */
+export interface Parent {
+  id?: string;
+  /** 0 for the thread's own agent. */
+  depth: number;
+  /** What it may hand on. */
+  tools(): Tool[];
+  model(): AnyModel;
+  /** Where its own tiles go. */
+  emit: Emit;
+}
