@@ -28,6 +28,7 @@ test("a file sets prompt, tools and model, and the nearest wins", async ({ launc
   );
   model.whenever(isChild, say("Fine."));
   await editor.prompt("Go");
+  expect(editor.text()).toBe("Over.");
   const [a, b, c] = ["a", "b", "c"].map((task) => requestsOf(model, task)[0]);
   expect(a).toMatchObject({
     model: "scripted-1",

@@ -118,7 +118,7 @@ test("reject and stop ends the siblings and the whole turn", async ({ launch, mo
 });
 
 test("cancel reaches every descendant, and nothing follows the response", async ({ launch, model, job, workspace }) => {
-  const config = { crew: { maxDepth: 2, maxParallel: 4 }, permissions: { allow: ["bash"] } };
+  const config = { crew: { maxDepth: 2, maxParallel: 4 } };
   const editor = await launch({ config, files: { "f.txt": "a\nb\n" } });
   const streaming = hold();
   model.will(
@@ -130,13 +130,15 @@ test("cancel reaches every descendant, and nothing follows the response", async 
   model.when(of("edits a"), replace("f.txt", "a", "A"));
   model.when(of("edits b"), replace("f.txt", "b", "B"));
   const turn = editor.prompt("Go");
-  await Promise.all([job.started, streaming.reached, editor.nextApproval()]);
+  const approvals = await Promise.all([editor.nextApproval(), editor.nextApproval()]);
+  approvals.find(({ request }) => request.toolCall.kind === "execute").allowOnce();
+  await Promise.all([job.started, streaming.reached]);
   editor.cancel();
   expect(await turn).toEqual({ stopReason: "cancelled" });
   await Promise.all([job.gone, streaming.disconnected]);
   await editor.close();
   expect(editor.wire.findLast(({ from }) => from === "agent").message.result).toEqual({ stopReason: "cancelled" });
   expect(model.requests.filter(isChild)).toHaveLength(5);
-  expect(editor.approvals).toHaveLength(1);
+  expect(editor.approvals).toHaveLength(2);
   expect(workspace.read("f.txt")).toBe("a\nb\n");
 });

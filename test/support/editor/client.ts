@@ -124,7 +124,14 @@ export class Client implements Listener {
     const { update } = notification;
     const drawsTerminal = Object.keys(update._meta ?? {}).some((key) => key.startsWith("terminal_"));
     if (drawsTerminal) this.#require(this.#declared._meta?.terminal_output, "_meta.terminal_output");
-    this.#known(notification).apply(update);
+    const thread = this.#known(notification);
+    if (update.sessionUpdate === "subagent_update") {
+      this.#require(this.#declared.subagents, "subagent_update");
+      thread.children.add(this.thread(update.sessionId));
+    }
+    if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update")
+      for (const item of update.content ?? []) if (item.type === "session") this.#known(item);
+    thread.apply(update);
   }
 
   /** Zed drops whatever names a session before the response that introduces it. */

@@ -52,6 +52,14 @@ export class Editor {
     return editor;
   }
 
+  /** The session of the first sub-agent with this title, once it is announced. Needs the `subagents` capability. */
+  async subagent(title: string): Promise<Editor> {
+    const update = await this.waitFor((each) => each.sessionUpdate === "subagent_update" && each.title === title);
+    const editor = new Editor(this.#client, this.#workspace);
+    editor.#session = { sessionId: (update as UpdateOf<"subagent_update">).sessionId };
+    return editor;
+  }
+
   /** The response to `session/new`. */
   get session(): NewSessionResponse {
     if (!this.#session) throw new Error("No session is open: call newSession.");

@@ -21,6 +21,8 @@ export class Thread {
   readonly updates: SessionUpdate[] = [];
   readonly tiles = new Map<string, Tile>();
   readonly approvals: Approvals;
+  /** The sessions of its sub-agents. */
+  readonly children = new Set<Thread>();
   readonly #report: (problem: string) => void;
   #openPrompts = 0;
 
@@ -67,7 +69,11 @@ export class Thread {
 
   promptAnswered(response: unknown): void {
     // A prompt may be turned down while another is still at work.
-    if (--this.#openPrompts > 0) return;
+    if (--this.#openPrompts <= 0) this.#turnEnded(response);
+  }
+
+  #turnEnded(response: unknown): void {
+    for (const child of this.children) child.#turnEnded(response);
     for (const { title, status } of this.tiles.values()) {
       if (status !== "completed" && status !== "failed")
         this.#report(`The tile "${title}" was left ${status ?? "pending"}.`);
