@@ -22,9 +22,15 @@ const FREE_READ = allow("Reading here needs no approval.");
 const WORKSPACE_EDITS: Grant = { covers: "edits in this workspace", rules: ["edit(./**)"] };
 
 export function judgeRead(place: Place, policy: Policy): Decision {
-  const { book, places } = policy;
-  const guarded = guardRead(place, policy);
-  if (guarded) return guarded;
+  return guardRead(place, policy) ?? judgeWhereabouts(place, policy);
+}
+
+/** For a look at a path's name, size or entries, which gives no secret away. */
+export function judgeListing(place: Place, policy: Policy): Decision {
+  return readRestriction(place, policy) ?? judgeWhereabouts(place, policy);
+}
+
+function judgeWhereabouts(place: Place, { book, places }: Policy): Decision {
   if (places.inWorkspace(place) || places.isReadable(place)) return FREE_READ;
   return (
     book.allowance("read", places.matcher(place)) ??
@@ -32,10 +38,14 @@ export function judgeRead(place: Place, policy: Policy): Decision {
   );
 }
 
+function readRestriction(place: Place, { book, places }: Policy): Decision | undefined {
+  return book.restriction("read", `reading ${places.name(place)}`, places.matcher(place));
+}
+
 /** What stands against reading a file wherever it lies: a rule, or its being secret. */
 export function guardRead(place: Place, policy: Policy): Decision | undefined {
   const { book, places } = policy;
-  const restriction = book.restriction("read", `reading ${places.name(place)}`, places.matcher(place));
+  const restriction = readRestriction(place, policy);
   if (restriction || book.mode === "full-access" || !places.isSecret(place)) return restriction;
   return singledOut("read", place, policy, namesSecret) ? undefined : ask(`${places.name(place)} may hold secrets.`);
 }

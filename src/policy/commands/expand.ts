@@ -1,0 +1,75 @@
+import { homedir } from "node:os";
+import type { Word, WordPart } from "unbash";
+import { expandGlob, type Piece } from "./glob.ts";
+import type { Arg, Folder } from "./steps.ts";
+
+/** The variables whose value is known: those of the `for` loops around a word. */
+export type Bindings = ReadonlyMap<string, string>;
+
+const MAX_ALTERNATIVES = 64;
+
+/** What the shell makes of a word, by quotes, braces, `~`, known variables and globs. */
+export function expandWord(word: Word, cwd: Folder, bindings: Bindings): Arg[] {
+  const unknown = [{ source: word.text }];
+  const variable = (name: string): string | undefined => bindings.get(name) ?? (name === "HOME" ? homedir() : name === "PWD" ? cwd : undefined);
+
+  let alternatives: Piece[][] = [[]];
+  for (const part of word.parts ?? [{ type: "Literal", text: word.text, value: word.value, pos: word.pos, end: word.end }]) {
+    const choices = choicesFor(part, variable);
+    if (!choices || choices.length * alternatives.length > MAX_ALTERNATIVES) return unknown;
+    alternatives = alternatives.flatMap((before) => choices.map((choice) => [...before, choice]));
+  }
+  if (word.text.startsWith("~")) {
+    if (!/^~(\/|$)/.test(word.text)) return unknown;
+    alternatives = alternatives.map(([first, ...rest]) => [{ text: homedir() + first?.text.slice(1) }, ...rest]);
+  }
+
+  const args: Omit<Arg, "source">[] = [];
+  const fromVariable = word.parts?.some(holdsVariable);
+  for (const pieces of alternatives) {
+    const value = pieces.map((piece) => piece.text).join("");
+    if (pieces.some((piece) => piece.wildcard)) {
+      const paths = cwd === undefined ? undefined : expandGlob(pieces, cwd);
+      if (!paths) return unknown;
+      args.push(...(paths.length > 0 ? paths : [value]).map((path) => ({ value: path, expanded: "glob" as const })));
+    } else if (value !== "" || /["']/.test(word.text)) {
+      args.push(fromVariable ? { value, expanded: "variable" } : { value });
+    }
+  }
+  return args.map((arg, index) => ({ ...arg, source: index === 0 ? word.text : "" }));
+}
+
+/** The name in `$name` or `${name}`. */
+export function plainVariable(part: WordPart): string | undefined {
+  if (part.type === "SimpleExpansion") return part.text.slice(1);
+  return part.type === "ParameterExpansion" && !part.prefix && !part.index && !part.operation ? part.parameter : undefined;
+}
+
+function holdsVariable(part: WordPart): boolean {
+  return part.type === "DoubleQuoted" ? part.parts.some(holdsVariable) : plainVariable(part) !== undefined;
+}
+
+function choicesFor(part: WordPart, variable: (name: string) => string | undefined): Piece[] | undefined {
+  const lookUp = (expansion: WordPart): string | undefined => variable(plainVariable(expansion) ?? "");
+  switch (part.type) {
+    case "Literal":
+    case "SingleQuoted":
+    case "AnsiCQuoted":
+      return [{ text: part.value }];
+    case "DoubleQuoted": {
+      const texts = part.parts.map((child) => (child.type === "Literal" ? child.value : lookUp(child)));
+      return texts.includes(undefined) ? undefined : [{ text: texts.join("") }];
+    }
+    case "Glob":
+      if (part.kind === "bracket" && !/^\[[!^]?[\w.-]+\]$/.test(part.text)) return undefined;
+      return [{ text: part.text, wildcard: part.kind === "star" ? "*" : "?" }];
+    case "BraceExpansion":
+      if (!/^\{[\w.,/@%+=:-]*\}$/.test(part.text) || !part.text.includes(",")) return undefined;
+      return part.text.slice(1, -1).split(",").map((text) => ({ text }));
+    default: {
+      // Outside quotes the shell splits and globs a variable's value.
+      const text = lookUp(part);
+      return text === undefined || /[\s*?[]/.test(text) ? undefined : [{ text }];
+    }
+  }
+}

@@ -1,0 +1,221 @@
+import { type AndOr, type Assignment, type Command, type For, forEachChild, type ParsedScript, parse, type Redirection, type SyntaxNode, type Word } from "unbash";
+import { expandWord } from "./expand.ts";
+import { hazardOf } from "./hazards.ts";
+import { either, foldersAfter, type Outcome, type Scope, staying, union } from "./scope.ts";
+import { type Arg, type Folder, type Step, valuesOf } from "./steps.ts";
+import { isHarmlessAssignment } from "./variables.ts";
+import { unwrap } from "./wrappers.ts";
+
+const MAX_NODES = 20_000;
+const MAX_LOOP_ROUNDS = 200;
+
+/** Everything that a command line does, as far as its text tells. Runs nothing; reads folders to expand globs. */
+export function stepsOf(command: string, cwd: string): Step[] {
+  const walk = new Walk();
+  try {
+    walk.script(command, { folders: [cwd], bindings: new Map(), input: "closed", assignments: [], guessed: false });
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    walk.steps.push({ kind: "unclear", why: "is too long or too deeply nested to analyse", hides: true });
+  }
+  return walk.steps;
+}
+
+class Walk {
+  readonly steps: Step[] = [];
+  #nodesLeft = MAX_NODES;
+
+  script(text: string, scope: Scope): Outcome {
+    // biome-ignore lint/suspicious/noControlCharactersInRegex: they can make a command look like another
+    if (/[\0-\x08\x0b-\x1f\x7f]/.test(text)) this.#unclear("holds control characters", true);
+    return this.#node(parse(text), scope);
+  }
+
+  #node(node: SyntaxNode, scope: Scope): Outcome {
+    this.#spend();
+    const hazard = hazardOf(node);
+    if (hazard) this.#unclear(hazard, false);
+    const unmoved = staying(scope.folders);
+    switch (node.type) {
+      case "Script":
+        return this.#parsed(node, scope);
+      case "CompoundList":
+        return this.#sequence(node.commands, scope);
+      case "Statement": {
+        const outcome = this.#node(node.command, scope);
+        return node.background ? unmoved : outcome;
+      }
+      case "AndOr":
+        return this.#andOr(node, scope);
+      case "Pipeline": {
+        const outcomes = node.commands.map((part, index) => this.#node(part, index > 0 ? { ...scope, input: "pipe" } : scope));
+        return outcomes.length === 1 ? staying(union(...outcomes.map(either))) : unmoved;
+      }
+      case "Command":
+        return this.#command(node, scope);
+      case "Redirected":
+        return this.#node(node.command, this.#redirects(node.redirects, scope));
+      case "For":
+        return this.#for(node, scope);
+      case "Subshell":
+      case "CommandExpansion":
+      case "ProcessSubstitution":
+      case "ArithmeticCommandExpansion":
+        if (node.type !== "Subshell" && !node.script) this.#unclear("has a substitution that cannot be parsed", true);
+        this.#children(node, node.type === "ProcessSubstitution" ? { ...scope, input: "redirected" } : scope);
+        return unmoved;
+      case "While":
+      case "Select":
+      case "ArithmeticFor":
+      case "Function":
+        return this.#repeated(this.#children(node, scope), scope);
+      case "TestUnary":
+        if (!/^-[nz]$/.test(node.operator)) this.#targets("mention", node.operand, scope);
+        return this.#children(node, scope);
+      case "SimpleExpansion":
+      case "ParameterExpansion":
+        this.steps.push({ kind: "variable", name: node.type === "SimpleExpansion" ? node.text.slice(1) : node.parameter });
+        return this.#children(node, scope);
+      default:
+        return this.#children(node, scope);
+    }
+  }
+
+  #parsed(script: ParsedScript, scope: Scope): Outcome {
+    const outcome = this.#sequence(script.commands, scope);
+    const [error] = script.errors ?? [];
+    if (error) this.#unclear("cannot be parsed", true);
+    return outcome;
+  }
+
+  #sequence(nodes: readonly SyntaxNode[], scope: Scope): Outcome {
+    return nodes.reduce((before, node) => this.#node(node, { ...scope, folders: either(before) }), staying(scope.folders));
+  }
+
+  /** Any of the children may or may not run. */
+  #children(node: SyntaxNode, scope: Scope): Outcome {
+    let { folders } = scope;
+    forEachChild(node, (child) => {
+      folders = union(folders, either(this.#node(child, { ...scope, folders })));
+    });
+    return staying(folders);
+  }
+
+  #andOr({ commands, operators }: AndOr, scope: Scope): Outcome {
+    return commands.reduce((before: Outcome, command, index) => {
+      if (index === 0) return this.#node(command, scope);
+      const and = operators[index - 1] === "&&";
+      const { ok, failed } = this.#node(command, { ...scope, folders: and ? before.ok : before.failed });
+      return and ? { ok, failed: union(before.failed, failed) } : { ok: union(before.ok, ok), failed };
+    }, staying(scope.folders));
+  }
+
+  #repeated(outcome: Outcome, scope: Scope): Outcome {
+    if (either(outcome).every((folder) => scope.folders.includes(folder))) return outcome;
+    this.#unclear("changes folder in a loop or function", false);
+    return staying(union(either(outcome), [undefined]));
+  }
+
+  /** A loop over known words is judged once for each. */
+  #for({ name, wordlist = [], body }: For, scope: Scope): Outcome {
+    for (const word of wordlist) this.#node(word, scope);
+    this.#setsVariable(name.value, undefined, scope);
+    const values = valuesOf(scope.folders.flatMap((cwd) => wordlist.flatMap((word) => expandWord(word, cwd, scope.bindings)))) ?? [];
+    const known = values.length > 0 && values.length <= MAX_LOOP_ROUNDS;
+    const outer = [...scope.bindings].filter(([bound]) => bound !== name.value);
+    const rounds = known ? values.map((value) => new Map(outer).set(name.value, value)) : [new Map(outer)];
+    const ends = rounds.map((bindings) => either(this.#node(body, { ...scope, bindings })));
+    return this.#repeated(staying(union(scope.folders, ...ends)), scope);
+  }
+
+  #command(node: Command, outer: Scope): Outcome {
+    const settings = node.prefix.filter((part) => part.type === "Assignment");
+    const written = node.name ? [node.name, ...node.args] : [];
+    for (const part of [...settings, ...written]) this.#node(part, outer);
+    const scope = this.#redirects(node.redirects, outer);
+
+    const outcomes = scope.folders.map((cwd): Outcome => {
+      const assignments = [...scope.assignments];
+      for (const setting of settings) {
+        const value = assignedValue(setting, cwd, scope);
+        if (value) this.steps.push({ kind: "mention", target: { value, source: setting.text }, cwd });
+        if (!node.name) this.#setsVariable(setting.index ? setting.text : setting.name, value, scope);
+        else if (!isHarmlessAssignment(setting.name, value, true)) assignments.push(setting.text);
+      }
+      const args = written.flatMap((word) => (word.type === "Word" ? expandWord(word, cwd, scope.bindings) : assignmentArg(word, cwd, scope)));
+      return { ok: this.#run(args, cwd, { ...scope, assignments }), failed: [cwd] };
+    });
+    // Only a plain `cd` is sure to have moved when it succeeds, and to have stayed when it fails.
+    const outcome = { ok: union(...outcomes.map(({ ok }) => ok)), failed: scope.folders };
+    return node.name?.value === "cd" ? outcome : staying(either(outcome));
+  }
+
+  #run(args: Arg[], cwd: Folder, scope: Scope): Folder[] {
+    this.#spend();
+    const [program] = args;
+    if (!program) return [cwd];
+    if (program.value === undefined) {
+      this.#unclear("runs a program that is known only when it runs", true);
+      return [cwd];
+    }
+    const wrapped = unwrap(args);
+    const { input, assignments, guessed } = scope;
+    this.steps.push({ kind: "run", args, cwd, input, assignments, onlyRestricted: guessed || wrapped?.transparent === true });
+    if (!wrapped) return guessed ? [cwd] : foldersAfter(args, cwd);
+    if (wrapped.runsInput && input !== "closed") this.#unclear("feeds a script to a shell", true);
+
+    const settings = (wrapped.assignments ?? []).flatMap(({ value = "" }) => {
+      const [name = "", ...rest] = value.split("=");
+      return isHarmlessAssignment(name, rest.join("="), true) ? [] : value;
+    });
+    const innerCwd = wrapped.elsewhere ? undefined : cwd;
+    const inner: Scope = { ...scope, folders: [innerCwd], assignments: [...assignments, ...settings], guessed: guessed || wrapped.guessed === true };
+    const afterCommands = (wrapped.commands ?? []).map((command) => this.#run(command, innerCwd, inner));
+    const afterScripts = (wrapped.scripts ?? []).map(({ value }) => {
+      if (value !== undefined) return either(this.script(value, { ...inner, bindings: new Map() }));
+      this.#unclear("runs a script that is known only when it runs", true);
+      return [undefined];
+    });
+    return /^(eval|command|builtin|time)$/.test(program.value) ? union([cwd], ...afterCommands, ...afterScripts) : [cwd];
+  }
+
+  #redirects(redirects: readonly Redirection[], scope: Scope): Scope {
+    for (const redirect of redirects) {
+      this.#children(redirect, scope);
+      if (redirect.type !== "Redirect" || !redirect.target) continue;
+      const { operator, target } = redirect;
+      if (operator.endsWith("&") && /^(\d+-?|-)$/.test(target.text)) continue;
+      this.#targets(operator === "<" ? "read" : "write", target, scope);
+    }
+    const feeds = redirects.some(({ operator, descriptor }) => operator.startsWith("<") || (descriptor?.type === "FileDescriptor" && descriptor.value === 0));
+    return feeds ? { ...scope, input: "redirected" } : scope;
+  }
+
+  #targets(kind: "read" | "write" | "mention", word: Word, { folders, bindings }: Scope): void {
+    for (const cwd of folders) for (const target of expandWord(word, cwd, bindings)) this.steps.push({ kind, target, cwd });
+  }
+
+  #setsVariable(name: string, value: string | undefined, { bindings }: Scope): void {
+    if (bindings.has(name) || !isHarmlessAssignment(name, value, false)) this.#unclear(`sets ${name}, which can change what later parts do`, false);
+  }
+
+  #unclear(why: string, hides: boolean): void {
+    this.steps.push({ kind: "unclear", why, hides });
+  }
+
+  #spend(): void {
+    if (this.#nodesLeft-- < 0) throw new RangeError("too many nodes");
+  }
+}
+
+function assignedValue({ value, append }: Assignment, cwd: Folder, { bindings }: Scope): string | undefined {
+  if (value.type !== "Word" || append) return undefined;
+  const [first, ...rest] = expandWord(value, cwd, bindings);
+  return first ? (rest.length === 0 && first.expanded !== "glob" ? first.value : undefined) : "";
+}
+
+/** An argument of `export` and its like. */
+function assignmentArg(assignment: Assignment, cwd: Folder, scope: Scope): Arg {
+  const value = assignment.index ? undefined : assignedValue(assignment, cwd, scope);
+  return { value: value === undefined ? undefined : `${assignment.name}=${value}`, source: assignment.text };
+}
