@@ -6,7 +6,8 @@ import { type Arg, baseProgram, type RunStep, systemProgram, valuesOf } from "./
 const CHECKERS = "pytest|unittest|vitest|jest|mocha|tsc|eslint|biome|prettier|mypy|ruff|pyright|rspec|rubocop|phpunit";
 
 /** Commands whose further arguments only choose what is built, checked or staged. */
-const SUBCOMMANDS = /^((npm|pnpm|yarn|bun) test|cargo (test|build|check|clippy|fmt)|go (test|build|vet)|(dotnet|swift) (test|build)|git (add|commit))(?= |$)/;
+const SUBCOMMANDS =
+  /^((npm|pnpm|yarn|bun) test|cargo (test|build|check|clippy|fmt)|go (test|build|vet)|(dotnet|swift) (test|build)|git (add|commit))(?= |$)/;
 const SCRIPTS = new RegExp(
   String.raw`^((npm|pnpm|yarn|bun) run \w[\w:.-]*|(pnpm|yarn) (build|lint|typecheck)|((npx|pnpm exec|uv run|poetry run|bundle exec|python3? -m) )?(${CHECKERS}))(?= |$)`,
 );
@@ -16,7 +17,10 @@ const MAX_EXACT_LENGTH = 200;
 
 /** One spelling for each list of arguments, so that `rm "a b"` is not `rm a b`. */
 export function commandText({ args, assignments }: RunStep): string {
-  return [...assignments, ...args.map((arg, index) => spell(index === 0 ? { ...arg, value: systemProgram(arg.value ?? "") } : arg))].join(" ");
+  return [
+    ...assignments,
+    ...args.map((arg, index) => spell(index === 0 ? { ...arg, value: systemProgram(arg.value ?? "") } : arg)),
+  ].join(" ");
 }
 
 function spell({ value, source }: Arg): string {
@@ -44,7 +48,11 @@ export function allowsCommand(step: RunStep, exactly: boolean): (pattern: string
 
 /** For deny and ask rules, which see past the program's folder and case, quoting, and options before a subcommand. */
 export function restrictsCommand(step: RunStep): Matcher {
-  const texts = spellings(step.args).flatMap((args) => [args.map(spell), args.map(({ value, source }) => value ?? source), asWritten(args)]);
+  const texts = spellings(step.args).flatMap((args) => [
+    args.map(spell),
+    args.map(({ value, source }) => value ?? source),
+    asWritten(args),
+  ]);
   const lines = [commandText(step), ...texts.map((parts) => parts.join(" "))];
   return (pattern) => lines.some((line) => restrictsText(pattern, line));
 }
@@ -71,7 +79,11 @@ function spellings(args: readonly Arg[]): Arg[][] {
   const isOption = (arg: Arg | undefined): boolean => /^[-+]/.test(arg?.value ?? "");
   // Each leading option may or may not take a value, so the subcommand is any word up to the first that follows no option.
   const subcommands: Arg[][] = [];
-  for (let index = 1; index < Math.min(rest.length, 32) && (isOption(rest[index - 1]) || isOption(rest[index - 2])); index++) {
+  for (
+    let index = 1;
+    index < Math.min(rest.length, 32) && (isOption(rest[index - 1]) || isOption(rest[index - 2]));
+    index++
+  ) {
     if (!isOption(rest[index])) subcommands.push([plain, ...rest.slice(index)]);
     if (!isOption(rest[index]) && !isOption(rest[index - 1])) break;
   }
@@ -87,7 +99,16 @@ export function grantFor(step: RunStep, exactly: boolean): Grant | undefined {
     if (subcommand) return { covers: `"${subcommand}" commands`, rules: [`bash(${subcommand}*)`] };
     if (script) return { covers: `"${script}" commands`, rules: [`bash(${script} *)`] };
   }
-  const varies = step.input !== "closed" || step.args.some(({ value, expanded }) => value === undefined || expanded) || /[$`]/.test(step.assignments.join());
-  if (varies || text.length > MAX_EXACT_LENGTH || text.includes("\n") || NEVER_SAVED.test(baseProgram(step.args[0]?.value ?? ""))) return undefined;
+  const varies =
+    step.input !== "closed" ||
+    step.args.some(({ value, expanded }) => value === undefined || expanded) ||
+    /[$`]/.test(step.assignments.join());
+  if (
+    varies ||
+    text.length > MAX_EXACT_LENGTH ||
+    text.includes("\n") ||
+    NEVER_SAVED.test(baseProgram(step.args[0]?.value ?? ""))
+  )
+    return undefined;
   return { covers: `exactly "${text}"`, rules: [`bash(${escapeWildcards(text)})`] };
 }

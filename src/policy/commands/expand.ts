@@ -11,10 +11,13 @@ const MAX_ALTERNATIVES = 64;
 /** What the shell makes of a word, by quotes, braces, `~`, known variables and globs. */
 export function expandWord(word: Word, cwd: Folder, bindings: Bindings): Arg[] {
   const unknown = [{ source: word.text }];
-  const variable = (name: string): string | undefined => bindings.get(name) ?? (name === "HOME" ? homedir() : name === "PWD" ? cwd : undefined);
+  const variable = (name: string): string | undefined =>
+    bindings.get(name) ?? (name === "HOME" ? homedir() : name === "PWD" ? cwd : undefined);
 
   let alternatives: Piece[][] = [[]];
-  for (const part of word.parts ?? [{ type: "Literal", text: word.text, value: word.value, pos: word.pos, end: word.end }]) {
+  for (const part of word.parts ?? [
+    { type: "Literal", text: word.text, value: word.value, pos: word.pos, end: word.end },
+  ]) {
     const choices = choicesFor(part, variable);
     if (!choices || choices.length * alternatives.length > MAX_ALTERNATIVES) return unknown;
     alternatives = alternatives.flatMap((before) => choices.map((choice) => [...before, choice]));
@@ -42,7 +45,9 @@ export function expandWord(word: Word, cwd: Folder, bindings: Bindings): Arg[] {
 /** The name in `$name` or `${name}`. */
 export function plainVariable(part: WordPart): string | undefined {
   if (part.type === "SimpleExpansion") return part.text.slice(1);
-  return part.type === "ParameterExpansion" && !part.prefix && !part.index && !part.operation ? part.parameter : undefined;
+  return part.type === "ParameterExpansion" && !part.prefix && !part.index && !part.operation
+    ? part.parameter
+    : undefined;
 }
 
 function holdsVariable(part: WordPart): boolean {
@@ -65,7 +70,10 @@ function choicesFor(part: WordPart, variable: (name: string) => string | undefin
       return [{ text: part.text, wildcard: part.kind === "star" ? "*" : "?" }];
     case "BraceExpansion":
       if (!/^\{[\w.,/@%+=:-]*\}$/.test(part.text) || !part.text.includes(",")) return undefined;
-      return part.text.slice(1, -1).split(",").map((text) => ({ text }));
+      return part.text
+        .slice(1, -1)
+        .split(",")
+        .map((text) => ({ text }));
     default: {
       // Outside quotes the shell splits and globs a variable's value.
       const text = lookUp(part);

@@ -11,13 +11,19 @@ const HISTORY: OptionSpec = { valued: "-n -S -G --grep --author --since --until"
 
 /** Subcommands that change nothing whatever their operands, with the options that are exceptions. */
 const INSPECTING = new Map<string, OptionSpec>([
-  ...words("rev-parse rev-list ls-tree merge-base name-rev describe shortlog show-ref for-each-ref count-objects cherry check-ignore").map(
-    (name): [string, OptionSpec] => [name, {}],
-  ),
+  ...words(
+    "rev-parse rev-list ls-tree merge-base name-rev describe shortlog show-ref for-each-ref count-objects cherry check-ignore",
+  ).map((name): [string, OptionSpec] => [name, {}]),
   ["ls-files", { unsafe: "-X --exclude-from", switches: "--exclude" }],
   ["status", { unsafe: "-v --verbose" }],
   ["blame", { valued: "-L", unsafe: "--contents -S --ignore-revs-file", switches: "--ignore-rev" }],
-  ["grep", { valued: "-e -A -B -C -m", unsafe: "-O --open-files-in-pager -f --no-null --no-name-only --no-files-with-matches --no-full-name" }],
+  [
+    "grep",
+    {
+      valued: "-e -A -B -C -m",
+      unsafe: "-O --open-files-in-pager -f --no-null --no-name-only --no-files-with-matches --no-full-name",
+    },
+  ],
   ["log", HISTORY],
   ["show", HISTORY],
   ["diff", HISTORY],
@@ -27,7 +33,10 @@ const INSPECTING = new Map<string, OptionSpec>([
 const LISTING = new Map([
   ["--version", /^$/],
   ["version", /^$/],
-  ["branch", /^((-[arv]+|--(all|remotes|verbose|show-current|no-color)|--(sort|format)=\S+|--(no-)?(contains|merged)( [^-\s]\S*)?) )*(--list ([^-\s]\S* )*)?$/],
+  [
+    "branch",
+    /^((-[arv]+|--(all|remotes|verbose|show-current|no-color)|--(sort|format)=\S+|--(no-)?(contains|merged)( [^-\s]\S*)?) )*(--list ([^-\s]\S* )*)?$/,
+  ],
   ["tag", /^((-n\d*|--(sort|format)=\S+|--(contains|points-at) [^-\s]\S*) )*((-l|--list) ([^-\s]\S* |--sort=\S+ )*)?$/],
   ["remote", /^(-v |--verbose |get-url [\w.-]+ )?$/],
   ["stash", /^list $/],
@@ -43,7 +52,8 @@ const WITHOUT_CONTENTS = new Set(
     --until --after --before --max-count --reverse --follow --no-merges --merges --first-parent --abbrev-commit --no-color --color
     --cached --staged --diff-filter --exit-code --summary --branches --tags --remotes --left-right`),
 );
-const UPSETS_LISTING = /^(-s|-q|--(name-status|no-patch|check|graph|quiet|exit-code|oneline|relative|format|pretty|color)(=.*)?)$/s;
+const UPSETS_LISTING =
+  /^(-s|-q|--(name-status|no-patch|check|graph|quiet|exit-code|oneline|relative|format|pretty|color)(=.*)?)$/s;
 
 export const git: Reader = ({ args, cwd }) => {
   const values = valuesOf(args);
@@ -92,7 +102,10 @@ function filesInRevision(operand: string, folder: string, top: string): Arg[] {
 
 function printsContents(subcommand: string, parsed: Parsed): boolean {
   if (!/^(log|show|diff)$/.test(subcommand)) return subcommand === "grep";
-  return parsed.options.some(({ name }) => !WITHOUT_CONTENTS.has(name)) || (subcommand !== "log" && !hasOption(parsed, SUMMARIES));
+  return (
+    parsed.options.some(({ name }) => !WITHOUT_CONTENTS.has(name)) ||
+    (subcommand !== "log" && !hasOption(parsed, SUMMARIES))
+  );
 }
 
 /** `git show --stat` still prints a file that is named by its hash. */
@@ -105,20 +118,41 @@ function isHash(operand: string): boolean {
 }
 
 /** Asks git itself, with the same arguments, for the names alone. */
-async function printedFiles(subcommand: string, args: string[], parsed: Parsed, folder: string, top: string): Promise<string[] | undefined> {
+async function printedFiles(
+  subcommand: string,
+  args: string[],
+  parsed: Parsed,
+  folder: string,
+  top: string,
+): Promise<string[] | undefined> {
   const run = (...command: string[]): Promise<string | undefined> =>
-    outputOf("git", ["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "diff.relative=false", ...command], folder);
+    outputOf(
+      "git",
+      ["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "diff.relative=false", ...command],
+      folder,
+    );
   const operands = (valuesOf(parsed.operands) ?? []).slice(subcommand === "grep" && !hasOption(parsed, "-e") ? 1 : 0);
   for (const hash of operands.filter(isHash)) {
     if (/^(blob|tree)/.test((await run("cat-file", "-t", hash)) ?? "")) return undefined;
   }
   const inRevision = operands.filter((operand) => /^(?!:[!^(/]).*:/s.test(operand));
   if (inRevision.length > 0 && subcommand !== "show") return undefined;
-  if (!printsContents(subcommand, parsed) || (inRevision.length > 0 && inRevision.length === operands.length)) return [];
+  if (!printsContents(subcommand, parsed) || (inRevision.length > 0 && inRevision.length === operands.length))
+    return [];
 
   const listing =
     subcommand === "grep"
       ? await run("grep", "-l", "-z", "--full-name", "--no-color", ...args)
-      : await run(subcommand, "--name-only", "-z", "--no-renames", "--format=", ...args.filter((arg) => !inRevision.includes(arg) && !UPSETS_LISTING.test(arg)));
-  return listing?.split("\0").filter(Boolean).flatMap((name) => [join(top, name), ...(valuesOf(filesInRevision(name, top, top)) ?? [])]);
+      : await run(
+          subcommand,
+          "--name-only",
+          "-z",
+          "--no-renames",
+          "--format=",
+          ...args.filter((arg) => !inRevision.includes(arg) && !UPSETS_LISTING.test(arg)),
+        );
+  return listing
+    ?.split("\0")
+    .filter(Boolean)
+    .flatMap((name) => [join(top, name), ...(valuesOf(filesInRevision(name, top, top)) ?? [])]);
 }

@@ -21,7 +21,11 @@ export function expandGlob(pieces: readonly Piece[], cwd: string): string[] | un
     if (segment.filter((piece) => piece.wildcard === "*").length > MAX_STARS_IN_NAME) return undefined;
     const pattern = new RegExp(`^${segment.map(toRegExp).join("")}$`, "su");
     const matches = (name: string): boolean => (text.startsWith(".") || !name.startsWith(".")) && pattern.test(name);
-    paths = paths.flatMap((path) => namesIn(joinAsTyped(cwd, path)).filter(matches).map((name) => path + name + slash));
+    paths = paths.flatMap((path) =>
+      namesIn(joinAsTyped(cwd, path))
+        .filter(matches)
+        .map((name) => path + name + slash),
+    );
     if (paths.length > MAX_MATCHES) return undefined;
   }
   return paths.filter((path) => statOf(joinAsTyped(cwd, path))).sort();

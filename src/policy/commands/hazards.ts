@@ -16,15 +16,23 @@ export function hazardOf(node: SyntaxNode): string | undefined {
       return "does arithmetic on variables";
     case "ParameterExpansion": {
       const { prefix, index, operation } = node;
-      const plain = !operation || operation.type === "Remove" || operation.type === "Replace" || (operation.type === "Default" && !operation.operator.endsWith("="));
+      const plain =
+        !operation ||
+        operation.type === "Remove" ||
+        operation.type === "Replace" ||
+        (operation.type === "Default" && !operation.operator.endsWith("="));
       return plain && prefix !== "!" && !index ? undefined : "uses an expansion that can run code";
     }
     case "TestUnary":
       return /^-[vR]$/.test(node.operator) ? "uses a test that can run code" : undefined;
     case "TestBinary":
-      return NUMBER_TESTS.test(node.operator) || /^(<|>|=~)$/.test(node.operator) ? "uses a test that can run code" : undefined;
+      return NUMBER_TESTS.test(node.operator) || /^(<|>|=~)$/.test(node.operator)
+        ? "uses a test that can run code"
+        : undefined;
     case "TestLogical":
-      return node.operator === "||" || node.operands.some(({ type }) => type !== "TestUnary") ? "uses a test that shells read differently" : undefined;
+      return node.operator === "||" || node.operands.some(({ type }) => type !== "TestUnary")
+        ? "uses a test that shells read differently"
+        : undefined;
     case "AnsiCQuoted":
       return node.text.includes("\\'") ? "uses quoting that shells read differently" : undefined;
     case "Command":

@@ -16,10 +16,16 @@ export interface Findings {
 }
 
 export function judgeRun(step: RunStep, policy: Policy): Findings {
-  const { args: [program, ...args], cwd } = step;
+  const {
+    args: [program, ...args],
+    cwd,
+  } = step;
   const decisions = restrictions(step, policy);
   if (step.onlyRestricted) return { decisions };
-  const reading = cwd === undefined ? undefined : readingOf(systemProgram(program?.value ?? ""), { args, cwd, piped: step.input === "pipe" });
+  const reading =
+    cwd === undefined
+      ? undefined
+      : readingOf(systemProgram(program?.value ?? ""), { args, cwd, piped: step.input === "pipe" });
   if (!reading || step.assignments.length > 0) decisions.push(...judgeChanging(step, policy));
   if (!reading) return { decisions };
   decisions.push(
@@ -34,7 +40,10 @@ export function judgeArgument(arg: Arg, cwd: Folder, policy: Policy, judge: type
   // What a process substitution reads is judged as a command of its own.
   if (isStream(arg) || (arg.value === undefined && /^<\([^()]*\)$/.test(arg.source))) return [];
   const path = pathOf(arg, cwd);
-  if (path === undefined) return policy.book.mode === "full-access" ? [] : [ask(`Which file ${quoted(arg.source)} means is known only when the command runs.`)];
+  if (path === undefined)
+    return policy.book.mode === "full-access"
+      ? []
+      : [ask(`Which file ${quoted(arg.source)} means is known only when the command runs.`)];
   const decision = judge(policy.places.locate(path), policy);
   return decision.effect === "allow" ? [] : [decision];
 }
@@ -44,14 +53,17 @@ function restrictions(step: RunStep, { book }: Policy): Decision[] {
   const restriction = book.restriction("bash", subject, restrictsCommand(step));
   if (restriction) return [restriction];
   const mayMatch = mayRestrictCommand(step);
-  const rule = book.find("deny", "bash", mayMatch) ?? (book.mode === "full-access" ? undefined : book.find("ask", "bash", mayMatch));
+  const rule =
+    book.find("deny", "bash", mayMatch) ??
+    (book.mode === "full-access" ? undefined : book.find("ask", "bash", mayMatch));
   return rule ? [ask(`Once expanded, ${subject} may fall under the rule ${quoted(rule.text)}.`)] : [];
 }
 
 function judgeChanging(step: RunStep, policy: Policy): Decision[] {
   const { book, places } = policy;
   const subject = quoted(commandText(step));
-  if (book.mode === "plan") return [deny(`Plan mode runs only read-only commands, and ${subject} is not known to be one.`)];
+  if (book.mode === "plan")
+    return [deny(`Plan mode runs only read-only commands, and ${subject} is not known to be one.`)];
 
   const named = namedPaths(step).map(({ path, changed }) => ({ place: places.locate(path), changed }));
   const objections = named.flatMap(({ place, changed }) => (changed ? guardEdit : guardRead)(place, policy) ?? []);
@@ -62,13 +74,17 @@ function judgeChanging(step: RunStep, policy: Policy): Decision[] {
 
   // A rule with a wildcard was not written with paths outside the workspace in mind. One that spells them out was.
   const outside = named.find(
-    ({ place, changed }) => !places.inWorkspace(place) && !(changed ? book.allowance("edit", places.matcher(place)) : judgeRead(place, policy).effect === "allow"),
+    ({ place, changed }) =>
+      !places.inWorkspace(place) &&
+      !(changed ? book.allowance("edit", places.matcher(place)) : judgeRead(place, policy).effect === "allow"),
   );
   const exactly = outside !== undefined;
   const covers = allowsCommand(step, exactly);
   const rule = book.rules("allow", "bash").find(({ pattern = "*" }) => covers(pattern));
   if (rule) return [...objections, allow(`The rule ${quoted(rule.text)} allows it.`)];
-  const reason = outside ? `${places.name(outside.place)} is outside the workspace.` : `${subject} is not known to be read-only.`;
+  const reason = outside
+    ? `${places.name(outside.place)} is outside the workspace.`
+    : `${subject} is not known to be read-only.`;
   return [...objections, ask(reason, grantFor(step, exactly))];
 }
 

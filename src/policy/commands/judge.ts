@@ -12,16 +12,24 @@ import { isHarmlessToShow } from "./variables.ts";
 
 const POWERSHELL: Step = { kind: "unclear", why: "is for PowerShell, which is not analysed", hides: true };
 
-export async function judgeCommand({ command, cwd }: ExecuteAction, posixShell: boolean, policy: Policy): Promise<Decision> {
+export async function judgeCommand(
+  { command, cwd }: ExecuteAction,
+  posixShell: boolean,
+  policy: Policy,
+): Promise<Decision> {
   const { book } = policy;
   const steps = posixShell ? stepsOf(command, cwd) : [POWERSHELL];
-  const findings = steps.map((step): Findings => (step.kind === "run" ? judgeRun(step, policy) : { decisions: judgeStep(step, policy) }));
+  const findings = steps.map(
+    (step): Findings => (step.kind === "run" ? judgeRun(step, policy) : { decisions: judgeStep(step, policy) }),
+  );
   const decisions = findings.flatMap((finding) => finding.decisions);
 
   // A rule may span parts, as "curl * | sh" does, and text that was not understood may still show what it runs.
   const pieces = steps.some((step) => step.kind === "unclear" && step.hides) ? command.split(/[\n;|&(){}`"']/) : [];
   const texts = [command, ...pieces].map((text) => text.trim().replace(/\s+/g, " "));
-  const whole = book.restriction("bash", quoted(command), (pattern) => texts.some((text) => restrictsText(pattern, text)));
+  const whole = book.restriction("bash", quoted(command), (pattern) =>
+    texts.some((text) => restrictsText(pattern, text)),
+  );
   if (whole) decisions.push(whole);
 
   for (const { later } of findings) {
@@ -39,7 +47,9 @@ function judgeStep(step: Exclude<Step, { kind: "run" }>, policy: Policy): Decisi
     case "write":
       return judgeRedirection(step.target, step.cwd, policy);
     case "variable":
-      return policy.book.mode === "full-access" || isHarmlessToShow(step.name) ? [] : [ask(`The variable ${quoted(step.name)} may hold a secret.`)];
+      return policy.book.mode === "full-access" || isHarmlessToShow(step.name)
+        ? []
+        : [ask(`The variable ${quoted(step.name)} may hold a secret.`)];
     case "unclear":
       return judgeUnclear(step.why, step.hides, policy.book);
   }

@@ -19,7 +19,13 @@ export function outputOf(name: string, args: string[], cwd: string): Promise<str
 /** The files that ripgrep, with these flags, finds under the folders. */
 export async function listTree(folders: string[], flags: string[], cwd: string): Promise<string[] | undefined> {
   if (folders.length === 0) return [];
-  const program = await import("@vscode/ripgrep").then(({ rgPath }) => rgPath, () => "rg");
+  const program = await import("@vscode/ripgrep").then(
+    ({ rgPath }) => rgPath,
+    () => "rg",
+  );
   const listing = await outputOf(program, ["--files", "--null", ...flags, "--", ...folders], cwd);
-  return listing?.split("\0").filter(Boolean).map((path) => joinAsTyped(cwd, path));
+  return listing
+    ?.split("\0")
+    .filter(Boolean)
+    .map((path) => joinAsTyped(cwd, path));
 }

@@ -31,7 +31,8 @@ export function namedPaths({ args: [program, ...args], cwd }: RunStep): NamedPat
   const name = baseProgram(program?.value ?? "");
   const values = args.flatMap(({ value }) => value ?? []);
   const inPlace = /^(sed|perl)$/.test(name) && values.some((value) => /^(-[a-z]*i|--in-place)/i.test(value));
-  const changesAll = CHANGES_OPERANDS.has(name) || inPlace || (name === "git" && /^(rm|mv|restore|checkout)$/.test(values[0] ?? ""));
+  const changesAll =
+    CHANGES_OPERANDS.has(name) || inPlace || (name === "git" && /^(rm|mv|restore|checkout)$/.test(values[0] ?? ""));
 
   return values.flatMap((value, index) => {
     const changed =

@@ -31,9 +31,11 @@ export function parseOptions(args: readonly Arg[], spec: OptionSpec): Parsed | u
   const listed = [...valued, ...unsafe, ...words(spec.switches ?? "")];
   // Long options may be shortened, so "--out" is "--output".
   const isUnsafe = ({ name }: Option): boolean =>
-    unsafe.includes(name) || (name.startsWith("--") && !listed.includes(name) && listed.some((other) => other.startsWith(name)));
+    unsafe.includes(name) ||
+    (name.startsWith("--") && !listed.includes(name) && listed.some((other) => other.startsWith(name)));
   // Every word is checked, since an option that we do not know may swallow a "--" or another option.
-  if (args.some(({ value }) => (value === undefined ? unsafe.length > 0 : optionsIn(value, valued).some(isUnsafe)))) return undefined;
+  if (args.some(({ value }) => (value === undefined ? unsafe.length > 0 : optionsIn(value, valued).some(isUnsafe))))
+    return undefined;
 
   const parsed: Parsed = { options: [], operands: [], files: [] };
   const queue = [...args];
@@ -49,7 +51,8 @@ export function parseOptions(args: readonly Arg[], spec: OptionSpec): Parsed | u
       const separate = last.value === undefined;
       const value = last.value === undefined ? (queue.shift() ?? literal("")) : literal(last.value);
       last.value = value.value;
-      const mayBeFile = value.value === undefined || value.expanded === "glob" || (separate && parsed.operands.length > 0);
+      const mayBeFile =
+        value.value === undefined || value.expanded === "glob" || (separate && parsed.operands.length > 0);
       if (files.includes(last.name) || mayBeFile) parsed.files.push(value);
     }
     parsed.options.push(...options);

@@ -1,4 +1,15 @@
-import { type AndOr, type Assignment, type Command, type For, forEachChild, type ParsedScript, parse, type Redirection, type SyntaxNode, type Word } from "unbash";
+import {
+  type AndOr,
+  type Assignment,
+  type Command,
+  type For,
+  forEachChild,
+  type ParsedScript,
+  parse,
+  type Redirection,
+  type SyntaxNode,
+  type Word,
+} from "unbash";
 import { expandWord } from "./expand.ts";
 import { hazardOf } from "./hazards.ts";
 import { either, foldersAfter, type Outcome, type Scope, staying, union } from "./scope.ts";
@@ -48,7 +59,9 @@ class Walk {
       case "AndOr":
         return this.#andOr(node, scope);
       case "Pipeline": {
-        const outcomes = node.commands.map((part, index) => this.#node(part, index > 0 ? { ...scope, input: "pipe" } : scope));
+        const outcomes = node.commands.map((part, index) =>
+          this.#node(part, index > 0 ? { ...scope, input: "pipe" } : scope),
+        );
         return outcomes.length === 1 ? staying(union(...outcomes.map(either))) : unmoved;
       }
       case "Command":
@@ -74,7 +87,10 @@ class Walk {
         return this.#children(node, scope);
       case "SimpleExpansion":
       case "ParameterExpansion":
-        this.steps.push({ kind: "variable", name: node.type === "SimpleExpansion" ? node.text.slice(1) : node.parameter });
+        this.steps.push({
+          kind: "variable",
+          name: node.type === "SimpleExpansion" ? node.text.slice(1) : node.parameter,
+        });
         return this.#children(node, scope);
       default:
         return this.#children(node, scope);
@@ -89,7 +105,10 @@ class Walk {
   }
 
   #sequence(nodes: readonly SyntaxNode[], scope: Scope): Outcome {
-    return nodes.reduce((before, node) => this.#node(node, { ...scope, folders: either(before) }), staying(scope.folders));
+    return nodes.reduce(
+      (before, node) => this.#node(node, { ...scope, folders: either(before) }),
+      staying(scope.folders),
+    );
   }
 
   /** Any of the children may or may not run. */
@@ -120,7 +139,8 @@ class Walk {
   #for({ name, wordlist = [], body }: For, scope: Scope): Outcome {
     for (const word of wordlist) this.#node(word, scope);
     this.#setsVariable(name.value, undefined, scope);
-    const values = valuesOf(scope.folders.flatMap((cwd) => wordlist.flatMap((word) => expandWord(word, cwd, scope.bindings)))) ?? [];
+    const values =
+      valuesOf(scope.folders.flatMap((cwd) => wordlist.flatMap((word) => expandWord(word, cwd, scope.bindings)))) ?? [];
     const known = values.length > 0 && values.length <= MAX_LOOP_ROUNDS;
     const outer = [...scope.bindings].filter(([bound]) => bound !== name.value);
     const rounds = known ? values.map((value) => new Map(outer).set(name.value, value)) : [new Map(outer)];
@@ -142,7 +162,9 @@ class Walk {
         if (!node.name) this.#setsVariable(setting.index ? setting.text : setting.name, value, scope);
         else if (!isHarmlessAssignment(setting.name, value, true)) assignments.push(setting.text);
       }
-      const args = written.flatMap((word) => (word.type === "Word" ? expandWord(word, cwd, scope.bindings) : assignmentArg(word, cwd, scope)));
+      const args = written.flatMap((word) =>
+        word.type === "Word" ? expandWord(word, cwd, scope.bindings) : assignmentArg(word, cwd, scope),
+      );
       return { ok: this.#run(args, cwd, { ...scope, assignments }), failed: [cwd] };
     });
     // Only a plain `cd` is sure to have moved when it succeeds, and to have stayed when it fails.
@@ -160,7 +182,14 @@ class Walk {
     }
     const wrapped = unwrap(args);
     const { input, assignments, guessed } = scope;
-    this.steps.push({ kind: "run", args, cwd, input, assignments, onlyRestricted: guessed || wrapped?.transparent === true });
+    this.steps.push({
+      kind: "run",
+      args,
+      cwd,
+      input,
+      assignments,
+      onlyRestricted: guessed || wrapped?.transparent === true,
+    });
     if (!wrapped) return guessed ? [cwd] : foldersAfter(args, cwd);
     if (wrapped.runsInput && input !== "closed") this.#unclear("feeds a script to a shell", true);
 
@@ -169,14 +198,21 @@ class Walk {
       return isHarmlessAssignment(name, rest.join("="), true) ? [] : value;
     });
     const innerCwd = wrapped.elsewhere ? undefined : cwd;
-    const inner: Scope = { ...scope, folders: [innerCwd], assignments: [...assignments, ...settings], guessed: guessed || wrapped.guessed === true };
+    const inner: Scope = {
+      ...scope,
+      folders: [innerCwd],
+      assignments: [...assignments, ...settings],
+      guessed: guessed || wrapped.guessed === true,
+    };
     const afterCommands = (wrapped.commands ?? []).map((command) => this.#run(command, innerCwd, inner));
     const afterScripts = (wrapped.scripts ?? []).map(({ value }) => {
       if (value !== undefined) return either(this.script(value, { ...inner, bindings: new Map() }));
       this.#unclear("runs a script that is known only when it runs", true);
       return [undefined];
     });
-    return /^(eval|command|builtin|time)$/.test(program.value) ? union([cwd], ...afterCommands, ...afterScripts) : [cwd];
+    return /^(eval|command|builtin|time)$/.test(program.value)
+      ? union([cwd], ...afterCommands, ...afterScripts)
+      : [cwd];
   }
 
   #redirects(redirects: readonly Redirection[], scope: Scope): Scope {
@@ -187,16 +223,21 @@ class Walk {
       if (operator.endsWith("&") && /^(\d+-?|-)$/.test(target.text)) continue;
       this.#targets(operator === "<" ? "read" : "write", target, scope);
     }
-    const feeds = redirects.some(({ operator, descriptor }) => operator.startsWith("<") || (descriptor?.type === "FileDescriptor" && descriptor.value === 0));
+    const feeds = redirects.some(
+      ({ operator, descriptor }) =>
+        operator.startsWith("<") || (descriptor?.type === "FileDescriptor" && descriptor.value === 0),
+    );
     return feeds ? { ...scope, input: "redirected" } : scope;
   }
 
   #targets(kind: "read" | "write" | "mention", word: Word, { folders, bindings }: Scope): void {
-    for (const cwd of folders) for (const target of expandWord(word, cwd, bindings)) this.steps.push({ kind, target, cwd });
+    for (const cwd of folders)
+      for (const target of expandWord(word, cwd, bindings)) this.steps.push({ kind, target, cwd });
   }
 
   #setsVariable(name: string, value: string | undefined, { bindings }: Scope): void {
-    if (bindings.has(name) || !isHarmlessAssignment(name, value, false)) this.#unclear(`sets ${name}, which can change what later parts do`, false);
+    if (bindings.has(name) || !isHarmlessAssignment(name, value, false))
+      this.#unclear(`sets ${name}, which can change what later parts do`, false);
   }
 
   #unclear(why: string, hides: boolean): void {

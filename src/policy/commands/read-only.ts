@@ -9,7 +9,9 @@ import { isHarmlessAssignment, isHarmlessToShow } from "./variables.ts";
 function printsFiles(spec: OptionSpec, maxOperands = Number.POSITIVE_INFINITY): Reader {
   return ({ args }) => {
     const parsed = parseOptions(args, spec);
-    return parsed && parsed.operands.length <= maxOperands ? { files: [...parsed.operands, ...parsed.files] } : undefined;
+    return parsed && parsed.operands.length <= maxOperands
+      ? { files: [...parsed.operands, ...parsed.files] }
+      : undefined;
   };
 }
 
@@ -31,7 +33,8 @@ function takes(form: RegExp): Reader {
 const opensNothing: Reader = () => ({});
 
 /** `-v` assigns a variable, and so does `%n`. */
-const printf: Reader = ({ args: [format] }) => (format?.value === undefined || /^-v|%[^a-z%]*n|^--$/i.test(format.value) ? undefined : {});
+const printf: Reader = ({ args: [format] }) =>
+  format?.value === undefined || /^-v|%[^a-z%]*n|^--$/i.test(format.value) ? undefined : {};
 
 /** An unknown word could be `-v`, which evaluates the array index after it. */
 const test: Reader = ({ args }) => {
@@ -55,7 +58,10 @@ function each(names: string, reader: Reader): [string, Reader][] {
 }
 
 const READERS = new Map<string, Reader>([
-  ...each("echo pwd true false : exit whoami id uname nproc uptime groups basename dirname seq sleep tr which type cd", opensNothing),
+  ...each(
+    "echo pwd true false : exit whoami id uname nproc uptime groups basename dirname seq sleep tr which type cd",
+    opensNothing,
+  ),
   ...each("cat tac rev nl od cmp comm fold expand strings", printsFiles({})),
   ...each("head tail", printsFiles({ valued: "-n -c" })),
   ...each("md5sum sha1sum sha256sum sha512sum shasum cksum", printsFiles({ unsafe: "-c --check" })),
@@ -69,7 +75,10 @@ const READERS = new Map<string, Reader>([
     column: printsFiles({ valued: "-s -c" }),
     hexdump: printsFiles({ valued: "-n -s", files: "-f" }),
     wc: printsFiles({ unsafe: "--files0-from" }),
-    sort: printsFiles({ valued: "-k -t -S", unsafe: "-o --output -T --temporary-directory --compress-program --files0-from --random-source" }),
+    sort: printsFiles({
+      valued: "-k -t -S",
+      unsafe: "-o --output -T --temporary-directory --compress-program --files0-from --random-source",
+    }),
     // The second operand of these two is a file to write.
     uniq: printsFiles({ valued: "-f -s -w", unsafe: "--output" }, 1),
     xxd: printsFiles({ unsafe: "-r" }, 1),

@@ -11,7 +11,9 @@ function sedExpression(delimiter: string): string {
 }
 
 const SED_ADDRESS = String.raw`(?:\d+|\$|/${sedExpression("/")}/)`;
-const SED_SUBSTITUTIONS = [..."/|#,"].map((mark) => String.raw`s[${mark}]${sedExpression(mark)}[${mark}](?:[^${mark}\\\n]|\\.)*[${mark}][gipI\d]*`);
+const SED_SUBSTITUTIONS = [..."/|#,"].map(
+  (mark) => String.raw`s[${mark}]${sedExpression(mark)}[${mark}](?:[^${mark}\\\n]|\\.)*[${mark}][gipI\d]*`,
+);
 const SED_COMMAND = String.raw`(?:${SED_ADDRESS}(?:,(?:${SED_ADDRESS}|\+\d+))?!? ?)?(?:[pdq=]|${SED_SUBSTITUTIONS.join("|")})`;
 const PRINTING_SED = new RegExp(`^${SED_COMMAND}(?:; ?${SED_COMMAND})*;?$`);
 
@@ -35,7 +37,8 @@ export const awk: Reader = ({ args }) => {
 
 export const jq: Reader = ({ args }) => {
   const parsed = parseOptions(args, { unsafe: "-f" });
-  if (!parsed || !onlyOptions(parsed, /^(-[rcsSenjMCR]|--(raw-output|compact-output|sort-keys|slurp|tab))$/)) return undefined;
+  if (!parsed || !onlyOptions(parsed, /^(-[rcsSenjMCR]|--(raw-output|compact-output|sort-keys|slurp|tab))$/))
+    return undefined;
   return scriptThenFiles(parsed, (filter) => !/(?<![\w.])(env|ENV|import|include|modulemeta)\b|\.\.env/.test(filter));
 };
 
@@ -43,6 +46,11 @@ function onlyOptions({ options }: Parsed, allowed: RegExp): boolean {
   return options.every(({ name }) => allowed.test(name));
 }
 
-function scriptThenFiles({ operands: [script, ...rest], files }: Parsed, isHarmless: (script: string) => boolean): Reading | undefined {
-  return script?.value !== undefined && script.expanded !== "glob" && isHarmless(script.value) ? { files: [...rest, ...files] } : undefined;
+function scriptThenFiles(
+  { operands: [script, ...rest], files }: Parsed,
+  isHarmless: (script: string) => boolean,
+): Reading | undefined {
+  return script?.value !== undefined && script.expanded !== "glob" && isHarmless(script.value)
+    ? { files: [...rest, ...files] }
+    : undefined;
 }

@@ -25,7 +25,10 @@ export const grep: Reader = ({ args, cwd }) => {
   const follow = hasOption(parsed, "-R -S --dereference-recursive") ? ["--follow"] : [];
   const flags = [...EVERY_FILE, ...follow, ...skipped.map((glob) => `--glob=!${glob}/`)];
   const roots = paths.length > 0 ? paths : [literal(".")];
-  return { files, sweep: async () => (await listTree(foldersAmong(roots, cwd), flags, cwd))?.filter(nameFilter(parsed)) };
+  return {
+    files,
+    sweep: async () => (await listTree(foldersAmong(roots, cwd), flags, cwd))?.filter(nameFilter(parsed)),
+  };
 };
 
 /** `--include` and `--exclude`, where they are simple enough to be sure of. Mixed, their order matters. */
@@ -37,7 +40,8 @@ function nameFilter(parsed: Parsed): (path: string) => boolean {
   return (path) => globs.some((glob) => matchesWildcard(glob, basename(path))) === included.length > 0;
 }
 
-const RG_FILE_CHOICE = /^(-[gtTuLd.]|--(i?glob.*|type(-not|-add|-clear)?|(no-)?(hidden|follow|ignore(?!-case).*|require-git|config)|unrestricted|max-?depth))$/;
+const RG_FILE_CHOICE =
+  /^(-[gtTuLd.]|--(i?glob.*|type(-not|-add|-clear)?|(no-)?(hidden|follow|ignore(?!-case).*|require-git|config)|unrestricted|max-?depth))$/;
 
 export const rg: Reader = ({ args, cwd, piped }) => {
   const parsed = parseOptions(args, {
@@ -53,25 +57,40 @@ export const rg: Reader = ({ args, cwd, piped }) => {
   if (hasOption(parsed, "--files")) return hasOption(parsed, "-L --follow") ? undefined : { names: parsed.operands };
   const paths = searchedPaths(parsed);
   // ripgrep never takes an option's value for a file to search.
-  const files = [...paths, ...optionValues(parsed, "-f --file --ignore-file").map(literal), ...parsed.files.filter(({ expanded }) => expanded === "glob")];
+  const files = [
+    ...paths,
+    ...optionValues(parsed, "-f --file --ignore-file").map(literal),
+    ...parsed.files.filter(({ expanded }) => expanded === "glob"),
+  ];
   if (paths.length === 0 && piped) return { files };
   const flags = parsed.options
     .filter(({ name }) => RG_FILE_CHOICE.test(name))
-    .flatMap(({ name, value }) => (value === undefined ? [name] : [name, name.startsWith("--") ? value : value.replace(/^=/, "")]));
+    .flatMap(({ name, value }) =>
+      value === undefined ? [name] : [name, name.startsWith("--") ? value : value.replace(/^=/, "")],
+    );
   return { files, sweep: () => listTree(foldersAmong(paths.length > 0 ? paths : [literal(".")], cwd), flags, cwd) };
 };
 
 export const diff: Reader = ({ args, cwd }) => {
   const parsed = parseOptions(args, { valued: "-U -x", files: "-X", unsafe: "-l --paginate --from-file --to-file" });
   if (!parsed) return undefined;
-  return { files: [...parsed.operands, ...parsed.files], sweep: () => listTree(foldersAmong(parsed.operands, cwd), [...EVERY_FILE, "--follow"], cwd) };
+  return {
+    files: [...parsed.operands, ...parsed.files],
+    sweep: () => listTree(foldersAmong(parsed.operands, cwd), [...EVERY_FILE, "--follow"], cwd),
+  };
 };
 
 /** What `-exec` starts is judged as a command of its own. */
 export const find: Reader = ({ args }) => {
   const values = valuesOf(args);
-  if (!values || values.some((value) => /^-(delete|fprint.*|fls|files0-from|follow|[EHPXdsx]*[LfDO].?)$/.test(value))) return undefined;
-  const rest = args.slice(Math.max(0, values.findIndex((value) => !/^(-[EHPXdsx]+|--)$/.test(value))));
+  if (!values || values.some((value) => /^-(delete|fprint.*|fls|files0-from|follow|[EHPXdsx]*[LfDO].?)$/.test(value)))
+    return undefined;
+  const rest = args.slice(
+    Math.max(
+      0,
+      values.findIndex((value) => !/^(-[EHPXdsx]+|--)$/.test(value)),
+    ),
+  );
   const end = rest.findIndex(({ value = "" }) => /^(-.|[(!]$)/.test(value));
   return { names: end < 0 ? rest : rest.slice(0, end) };
 };

@@ -45,7 +45,10 @@ export function valuesOf(args: readonly Arg[]): string[] | undefined {
 
 /** The name that a deny rule knows a program by, wherever it is installed. */
 export function baseProgram(path: string): string {
-  return path.replace(/^.*[\\/]/s, "").replace(/\.(exe|cmd|bat)$/i, "").toLowerCase();
+  return path
+    .replace(/^.*[\\/]/s, "")
+    .replace(/\.(exe|cmd|bat)$/i, "")
+    .toLowerCase();
 }
 
 /** The name of a program from the PATH or the system's folders. `./ls` keeps its path, since it is not `ls`. */

@@ -6,7 +6,9 @@ const HARMLESS_SETTINGS = new Set(
 );
 
 const HARMLESS_TO_SHOW = new Set(
-  words("HOME PATH PWD OLDPWD USER LOGNAME SHELL TMPDIR OSTYPE HOSTNAME EDITOR RANDOM VIRTUAL_ENV GOPATH JAVA_HOME BASH_VERSION"),
+  words(
+    "HOME PATH PWD OLDPWD USER LOGNAME SHELL TMPDIR OSTYPE HOSTNAME EDITOR RANDOM VIRTUAL_ENV GOPATH JAVA_HOME BASH_VERSION",
+  ),
 );
 
 /** By convention a lower-case name is the script's own. These few are read by programs, or hold credentials. */
@@ -23,5 +25,7 @@ export function isHarmlessAssignment(name: string, value: string | undefined, ex
 
 /** The environment holds tokens under any name, so only known names pass. */
 export function isHarmlessToShow(name: string): boolean {
-  return /^[\d?#$!@*-]$/.test(name) || HARMLESS_SETTINGS.has(name) || HARMLESS_TO_SHOW.has(name) || isScriptVariable(name);
+  return (
+    /^[\d?#$!@*-]$/.test(name) || HARMLESS_SETTINGS.has(name) || HARMLESS_TO_SHOW.has(name) || isScriptVariable(name)
+  );
 }

@@ -76,11 +76,15 @@ function shell(name: string, args: Arg[]): Wrapped {
     return { transparent: /^(ba|da)?sh$/.test(name) && rest.length === 0, scripts: [script] };
   }
   const operands = args.filter(({ value }) => !/^[-+]/.test(value ?? ""));
-  const hasFlag = (letter: string): boolean => args.some(({ value = "" }) => /^-[a-z]+$/i.test(value) && value.includes(letter));
+  const hasFlag = (letter: string): boolean =>
+    args.some(({ value = "" }) => /^-[a-z]+$/i.test(value) && value.includes(letter));
   if (hasFlag("c")) return { transparent: false, guessed: true, scripts: operands };
   const [file] = operands;
   const informs = args.some(({ value }) => value === "--version");
-  return { transparent: false, runsInput: !informs && (hasFlag("s") || file?.value === undefined || file.value.startsWith("/dev/")) };
+  return {
+    transparent: false,
+    runsInput: !informs && (hasFlag("s") || file?.value === undefined || file.value.startsWith("/dev/")),
+  };
 }
 
 function findCommands(args: Arg[]): Wrapped | undefined {
@@ -105,6 +109,8 @@ function guess(args: Arg[]): Wrapped {
     transparent: false,
     guessed: true,
     commands: starts.flatMap(({ value }, index) => (value?.startsWith("-") ? [] : [args.slice(index)])),
-    scripts: starts.flatMap(({ value, source }) => (value && /\s/.test(value) ? [{ value: value.replace(/^(-S|[\w-]+=)/, ""), source }] : [])),
+    scripts: starts.flatMap(({ value, source }) =>
+      value && /\s/.test(value) ? [{ value: value.replace(/^(-S|[\w-]+=)/, ""), source }] : [],
+    ),
   };
 }

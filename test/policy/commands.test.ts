@@ -1,0 +1,118 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { sampleProject } from "./project.ts";
+
+const { gate, judge } = sampleProject();
+const table = (text) => text.trim().split(/\n| {2}· {2}/);
+
+const READ_ONLY = table(`
+ls  ·  ls -la  ·  ls src/*.ts  ·  ls -l .env  ·  pwd  ·  echo hi  ·  echo $PATH  ·  whoami  ·  date +%F  ·  uname -a
+cat package.json  ·  cat .env.example  ·  cat src/{a,b}.ts  ·  head -n 5 src/a.ts  ·  tail -20 src/a.ts  ·  wc -l src/*.ts
+sort src/a.ts | uniq -c  ·  cut -d / -f1 src/a.ts  ·  diff src/a.ts src/b.ts  ·  stat src  ·  du -sh .  ·  tree -L 2  ·  file src/a.ts
+grep -n a src/a.ts  ·  grep -rn a src  ·  grep -r a . --include='*.ts'  ·  rg a  ·  rg -n -t ts a src  ·  rg --files  ·  ls | rg a
+find . -name '*.ts'  ·  find src -type f | head  ·  sed -n '1,20p' src/a.ts  ·  sed 's/a/b/g' src/a.ts  ·  awk '{print $1}' src/a.ts
+jq .name package.json  ·  which node  ·  command -v git  ·  node --version  ·  test -f .env && echo yes  ·  [ -d src ]
+git status  ·  git status --short  ·  git diff  ·  git diff --stat  ·  git diff --cached  ·  git diff HEAD~1 -- src  ·  git diff src/a.ts
+git log --oneline -10  ·  git log -p -1  ·  git show  ·  git show HEAD:src/a.ts  ·  git blame src/a.ts  ·  git grep -n changed
+git branch -a  ·  git branch --show-current  ·  git remote -v  ·  git stash list  ·  git rev-parse HEAD  ·  git ls-files  ·  git tag
+git --no-pager log -3  ·  git -C src status  ·  cd src && cat ../package.json  ·  ls 2>/dev/null || true  ·  ls 2>&1 | head
+wc -l < src/a.ts  ·  for f in src/*.ts; do wc -l "$f"; done  ·  timeout 5 ls  ·  sh -c 'ls src'  ·  LC_ALL=C sort src/a.ts  ·  /bin/ls
+`);
+
+const READ_ONLY_BUT_ASKED = table(`
+find . -name '*.ts' | xargs wc -l  ·  find src -type f -exec wc -l {} +  ·  cat $(git ls-files src)  ·  npm ls  ·  ps aux
+`);
+
+const CHANGING = table(`
+rm -rf src  ·  git status && rm -rf src  ·  ls; rm x  ·  ls || rm x  ·  ls | tee x  ·  ls & rm x  ·  (rm x)  ·  { rm x; }
+echo $(rm x)  ·  echo \`rm x\`  ·  echo "\${a:-$(rm x)}"  ·  cat <(rm x)  ·  a=$(rm x)  ·  if true; then rm x; fi  ·  ls() { rm x; }; ls
+echo a > x  ·  echo a >> x  ·  ls &> x  ·  ls >& x  ·  cat <> x  ·  { ls; } > x  ·  ls &>/dev/null rm x  ·  [[ a > b ]]
+find . -delete  ·  find . -exec rm {} +  ·  find . -fprint x  ·  sort -o f  ·  sort -ro f  ·  sort --out=f  ·  uniq src/a.ts x
+sed -i s/a/b/ src/a.ts  ·  sed 'w x' src/a.ts  ·  sed 's/a/b/e' src/a.ts  ·  awk '{print > "x"}'  ·  awk 'BEGIN{system("id")}'
+rg --pre ./x a  ·  tree -o x  ·  date -s now  ·  printf -v PATH x  ·  echo $((a))  ·  ./ls  ·  $cmd  ·  echo 'open
+env rm x  ·  ls | xargs rm  ·  sh -c 'rm x'  ·  bash -lc 'rm x'  ·  eval ls  ·  sudo ls  ·  timeout 5 rm x  ·  echo ls | sh
+PATH=. ls  ·  LD_PRELOAD=x ls  ·  env GIT_DIR=x git status  ·  export PATH=.; ls  ·  PATH=.; ls  ·  for PATH in .; do ls; done
+git push  ·  git reset --hard  ·  git clean -fd  ·  git branch x  ·  git branch -D x  ·  git tag v1  ·  git stash  ·  git config user.name x
+git diff --output=x  ·  git -c core.pager=x log  ·  git grep -Ox a  ·  npm install  ·  python x.py  ·  curl example.com  ·  chmod +x x
+`);
+
+const LEAKING = table(`
+cat .env  ·  cat ../x  ·  cat .e*  ·  cat .en?  ·  cat .{env,x}  ·  cat '.e'nv  ·  cat < .env  ·  cat src/../.env  ·  cat innocent
+cat out/x  ·  cat out/../x  ·  cat ~/x  ·  cd .. && cat x  ·  cd out; cat x  ·  ls ..  ·  f=.env; cat $f  ·  for f in .env; do cat $f; done
+grep -r A .  ·  grep -r A  ·  grep -f .env src/a.ts  ·  grep -e A .env  ·  rg -uu A  ·  rg --hidden KEY  ·  diff -r . src  ·  sed -n p .env
+git show HEAD:.env  ·  git show :.env  ·  git show HEAD~1  ·  git log -p  ·  git grep KEYTEXT  ·  git blame .certs/site.key
+env  ·  printenv  ·  echo $GITHUB_TOKEN  ·  jq -n env  ·  echo .env | xargs cat
+`);
+
+test("the table is large, and nine in ten everyday read-only commands run unasked", () => {
+  expect(READ_ONLY.length + CHANGING.length + LEAKING.length).toBeGreaterThanOrEqual(150);
+  expect(READ_ONLY.length / (READ_ONLY.length + READ_ONLY_BUT_ASKED.length)).toBeGreaterThanOrEqual(0.9);
+});
+
+test.each(READ_ONLY)("runs unasked, also in plan: %s", async (command) => {
+  expect(await judge(command)).toMatchObject({ effect: "allow" });
+  expect(await judge(command, gate("plan"))).toMatchObject({ effect: "allow" });
+});
+
+test.each(CHANGING)("asks, and is refused in plan: %s", async (command) => {
+  expect(await judge(command, gate("accept-edits"))).toMatchObject({ effect: "ask" });
+  expect(await judge(command, gate("plan", { allow: ["bash", "edit"] }))).toMatchObject({ effect: "deny" });
+});
+
+test.each([...LEAKING, ...READ_ONLY_BUT_ASKED])("asks: %s", async (command) => {
+  expect(await judge(command)).toMatchObject({ effect: "ask" });
+});
+
+test.each(
+  table(`
+ls && git push  ·  echo $(git push)  ·  /usr/bin/git push  ·  env A=1 git push  ·  sh -c "git 'push'"  ·  sudo -u x git push
+git -C src push  ·  git pu{sh,}  ·  eval git push  ·  cat private/plan.txt  ·  cp private/plan.txt x  ·  grep -r plan .  ·  echo > private/x
+`),
+)("deny rules hold in full access: %s", async (command) => {
+  expect(await judge(command, gate("full-access", { deny: ["bash(git push*)", "read(private/**)"] }))).toMatchObject({
+    effect: "deny",
+  });
+});
+
+test.each(
+  table(`
+npm test && rm x  ·  npm test > x  ·  NODE_OPTIONS=x npm test  ·  npm test $(rm x)  ·  cd .. && npm test  ·  npm test .env
+`),
+)("an allow rule covers only its own part: %s", async (command) => {
+  const allowing = gate("ask", { allow: ["bash(npm test*)"] });
+  expect(await judge("CI=1 npm test -- a 2>&1 | tail", allowing)).toMatchObject({ effect: "allow" });
+  expect(await judge(command, allowing)).toMatchObject({ effect: "ask" });
+});
+
+test.each([
+  ["npm test -- a", ["bash(npm test*)"]],
+  ["rm -rf build", ["bash(rm -rf build)"]],
+  ["rm '*'", [String.raw`bash(rm '\*')`]],
+  ["rm *", undefined],
+  ["python3 <<E\nprint(1)\nE", undefined],
+  ["cat .env", undefined],
+  ["sudo ls", undefined],
+])("always is narrow, or not offered: %s", async (command, rules) => {
+  expect((await judge(command)).grant?.rules).toEqual(rules);
+});
+
+test("a star that was saved as text is no wildcard", async () => {
+  const saving = gate();
+  await saving.grant((await judge("rm 'a b*'")).grant);
+  expect((await judge("rm 'a b*'", saving)).effect).toBe("allow");
+  expect((await judge("rm 'a bc'", saving)).effect).toBe("ask");
+});
+
+test("PowerShell is asked about", async () => {
+  expect((await judge("ls", gate("ask", {}, { posixShell: false }))).effect).toBe("ask");
+});
+
+test("no text after a changing command gets it through", async () => {
+  const noise = fc.array(fc.constantFrom(..."'\"`$(){}[]<>|&;*\\#~ \n", "ls", "sh -c ", "cd ", "<<E"), {
+    maxLength: 12,
+  });
+  const property = fc.asyncProperty(noise, async (pieces) => {
+    expect((await judge(`rm x\n${pieces.join("")}`)).effect).toBe("ask");
+  });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
+});
