@@ -3,7 +3,7 @@ import type { CommandExit } from "../../domain/tool-call.ts";
 import { endProcesses, forgetGroup, MARK_VARIABLE, startGuardian, watchGroup } from "./guardian.ts";
 import { ProcessGroup } from "./process-group.ts";
 
-const POLL_MS = 100;
+const LONGEST_POLL_MS = 250;
 /** Later than the guardian's own SIGKILL. */
 const LAST_RESORT_MS = 3000;
 
@@ -57,9 +57,11 @@ export function spawnSupervised(file: string, args: readonly string[], options: 
   let killed = false;
   watchGroup(group.id);
   const gone = new Promise<void>((resolve) => {
+    let pause = 2;
     const check = (): void => {
       occupied = group.isAlive();
-      if (occupied) return void setTimeout(check, POLL_MS).unref();
+      pause = Math.min(pause * 2, LONGEST_POLL_MS);
+      if (occupied) return void setTimeout(check, pause).unref();
       forgetGroup(group.id);
       resolve();
     };

@@ -63,7 +63,7 @@ export class Command {
     this.#stopped = true;
     clearTimeout(this.#timeout);
     this.#process.kill();
-    setTimeout(() => this.#end(), STOP_LIMIT_MS).unref();
+    this.#timeout = setTimeout(() => this.#end(), STOP_LIMIT_MS);
   }
 
   /** Streams raw output until the shell has exited, and lifts the time limit. An abort stops the command and rejects. */
@@ -76,7 +76,7 @@ export class Command {
     signal.addEventListener("abort", stop);
     try {
       await this.waitFor(() => this.exit !== undefined && !this.#stopped, signal);
-      clearTimeout(this.#timeout);
+      if (!this.#stopped) clearTimeout(this.#timeout);
       await this.waitFor(() => false, signal, LINGER_MS);
       // On a busy machine the timer can fire before output that is already in the pipe has been read.
       if (!this.ended) await nextTurn();
