@@ -49,7 +49,8 @@ export const grep = defineTool({
           if (!(error instanceof PatternError)) throw error;
           throw new Error(`${error.message}\nFix the pattern, or set literal to search for it as plain text.`);
         });
-        return report(found, context.workspace);
+        const spansLines = found.matches === 0 && !args.literal && pattern.includes("\\n");
+        return withNotes(report(found, context.workspace), [spansLines && "A match cannot span lines."]);
       },
     };
   },

@@ -52,6 +52,7 @@ describe("matching", () => {
     const args = { pattern: "call(", ignoreCase: true, literal: true, context: 1 };
     expect(await useTool(editor, "grep", args)).toBe("a.txt-1- one\na.txt:2: Call(x)\na.txt-3- three");
     expect(await useTool(editor, "grep", { pattern: "o(?!n)" })).toBe("a.txt:4: four");
+    expect(await useTool(editor, "grep", { pattern: "three\\nfour" })).toContain("cannot span lines");
     expect(await useTool(editor, "grep", { pattern: "call(" })).toMatch(/unclosed group.*set literal/s);
   });
 

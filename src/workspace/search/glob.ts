@@ -4,6 +4,8 @@ import { displayPath } from "../../domain/paths.ts";
 
 /** A last segment that ripgrep and picomatch read alike, after a slash that is not inside a bracket. */
 const PLAIN_NAME = /^(?:[^{([]*\/|(?:[^{([]|\{[^{}]*\})*\/)?((?:[\w.*?-]|\{[\w.-]+(?:,[\w.-]+)+\})+)$/;
+/** As in a route folder named `(shop)`, which picomatch would take for a group. */
+const PLAIN_PARENTHESES = /(?<![\\@!?*+])\(([^()|\\]*)\)/g;
 
 export interface Glob {
   /** Takes a path relative to the searched folder, with forward slashes. */
@@ -20,9 +22,11 @@ export function compileGlob(written: string | undefined, folder: string, root: s
     return { matches: (path) => !matches(path), narrowing: [] };
   }
   const glob = written.replaceAll(sep, "/").replace(/\/$/, "/**");
-  const name = PLAIN_NAME.exec(glob)?.[1];
-  const narrowing = name === undefined || name.includes("**") ? [] : [`--type-add=wanted:${name}`, "--type=wanted"];
-  const isMatch = picomatch(glob, { dot: true, windows: false });
+  // To ripgrep, ? is one byte and not one character.
+  const name = PLAIN_NAME.exec(glob)?.[1]?.replace(/[*?]+/g, "*");
+  const narrowing =
+    name === undefined || name === "*" || glob.includes("|") ? [] : [`--type-add=wanted:${name}`, "--type=wanted"];
+  const isMatch = picomatch(glob.replace(PLAIN_PARENTHESES, "\\($1\\)"), { dot: true, windows: false });
   if (!glob.includes("/")) return { matches: (path) => isMatch(path.slice(path.lastIndexOf("/") + 1)), narrowing };
   const prefix = (isAbsolute(glob) ? folder : displayPath(root, folder)).replaceAll(sep, "/").replace(/\/$/, "");
   return { matches: (path) => isMatch(path) || (prefix !== "." && isMatch(`${prefix}/${path}`)), narrowing };

@@ -75,7 +75,7 @@ export async function ripgrep(run: RipgrepRun, { shell, signal }: SearchContext)
     const exit = await exited;
     if (exit.signal) throw new Error(`ripgrep was killed by ${exit.signal}.`);
     if (exit.code === 0 || exit.code === 1) return undefined;
-    if (complaint !== "") throw new PatternError(complaint.replace(/^rg: /, "").trim());
+    if (complaint !== "") throw new PatternError(firstEnginesError(complaint));
     return "Some files or folders could not be read.";
   } finally {
     clearTimeout(timer);
@@ -107,6 +107,11 @@ function bundledProgram(): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** A pattern is tried with two engines, and ripgrep frames the first one's clearer error with tildes. */
+function firstEnginesError(complaint: string): string {
+  return (complaint.split(/^~{10,}\r?$/m)[1] ?? complaint.replace(/^rg: /, "")).trim();
 }
 
 function cannotStart(error: unknown): Error {
