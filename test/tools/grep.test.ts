@@ -17,7 +17,7 @@ describe("which files", () => {
     "ignored files stay out, glob or not (repository: %s)",
     async (git, { launch, useTool, workspace }) => {
       const editor = await launch({
-        files: { ...files, ...(git && { ".git/e.ts": "needle\n" }), "../.gitignore": "*\n" },
+        files: { ...files, ...(git && { ".git/e.ts": "needle\n" }), "../.gitignore": "*.md\n" },
       });
       const grep = (args: object) => useTool(editor, "grep", { pattern: "needle", ...args });
       expect(await grep({})).toBe(".config/a.ts:1: needle\nsrc/b.ts:1: needle\nsrc/c.md:1: needle");
