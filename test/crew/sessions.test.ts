@@ -1,6 +1,4 @@
 import { keptForReplay } from "../../src/session/store/kept-events.ts";
-import { abilitiesOf } from "../../translator/abilities.ts";
-import { toNotifications } from "../../translator/sessions.ts";
 import { call, expect, fail, hold, say, test } from "../support/fixtures.ts";
 import { delegate, of, replace } from "./script.ts";
 
@@ -47,7 +45,11 @@ test("a grandchild is announced on its own parent, and a cancel idles both", asy
   expect([statesOf(editor, child).at(-1), statesOf(child, grandchild).at(-1)]).toEqual(["cancelled", "cancelled"]);
 });
 
-test("what is stored draws a child's shown tiles again, for either kind of client", async ({ launch, model, home }) => {
+test("a reopened thread shows a child's tiles again, for either kind of client", async ({
+  launch,
+  model,
+  workspace,
+}) => {
   const editor = await launch({ files: { "f.txt": "a\n" } });
   editor.approveAll();
   delegate(model, "Work");
@@ -55,21 +57,28 @@ test("what is stored draws a child's shown tiles again, for either kind of clien
   model.when(of("Work"), ...steps, say("ANSWER"));
   await editor.prompt("Go");
 
-  const file = home.list().find((name) => /^sessions.*\.jsonl$/.test(name));
-  const entries = home
-    .read(file)
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-  const events = entries.filter(({ customType }) => customType?.endsWith("event")).map(({ data }) => data);
-  for (const declared of [{}, capabilities]) {
-    const viewer = { abilities: abilitiesOf(declared), root: "/" };
-    const replay = events.flatMap((event) => toNotifications(event, viewer, "thread"));
-    const tiles = replay.filter(({ update }) => update.sessionUpdate === "tool_call");
-    expect(tiles.map(({ update }) => update.kind)).toEqual(["edit", "execute"]);
-    expect(tiles.map(({ sessionId }) => sessionId === "thread")).toEqual(Array(2).fill(declared !== capabilities));
-    expect(JSON.stringify(replay)).toMatch(/"newText":"b\\n".*OUT2.*ANSWER/);
-  }
+  const [spawn, edit, command] = editor.tiles();
+  await editor.close();
+
+  const reopen = async (options) => {
+    const reopened = await launch({ ...options, until: "initialized" });
+    await reopened.request("session/load", { sessionId: editor.sessionId, cwd: workspace.root, mcpServers: [] });
+    return reopened;
+  };
+  const sessionsWithTiles = (client) =>
+    client
+      .calls("session/update")
+      .flatMap(({ sessionId, update }) => (update.sessionUpdate === "tool_call" ? sessionId : []));
+
+  const plain = await reopen({});
+  expect(sessionsWithTiles(plain)).toEqual(Array(3).fill(editor.sessionId));
+  const replayed = JSON.stringify(plain.calls("session/update"));
+  for (const shown of [spawn.text, edit.title, edit.diffs, command.title, "OUT2\n"])
+    expect(replayed).toContain(JSON.stringify(shown));
+  await plain.close();
+
+  const capable = await reopen({ capabilities });
+  expect(sessionsWithTiles(capable).map((id) => id === editor.sessionId)).toEqual([true, false, false]);
 });
 
 test("a child's stored result is bounded", () => {
