@@ -83,7 +83,7 @@ export function checkDraft({ content, importance = 0 }: Draft): void {
 /** The record on a line, or why there is none. The first of `segments` stands in for one that the file may not hold. */
 export function parseRecord(line: string, segments: readonly [Segment, ...Segment[]]): MemoryRecord | string {
   if (/^(?:<{7}|={7}|>{7}|\|{7})/.test(line)) return "it is a conflict marker from git";
-  const fields = parseObject(line.replace(/,$/, ""));
+  const fields = parseObject(line.replace(/(?:, ?)?\},?$/, "}"));
   if (!fields) return "it is not a JSON object";
   const content = typeof fields.content === "string" ? fields.content.trim().toWellFormed() : "";
   if (!content) return 'it has no "content"';

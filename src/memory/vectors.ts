@@ -18,7 +18,7 @@ export type Embed = (texts: string[], hurry: boolean) => Promise<number[][]>;
 
 /** Ranks records by meaning. The file behind it is a cache, keyed by model and a hash of the text. */
 export class Vectors {
-  readonly model: string;
+  readonly #model: string;
   readonly #store: MemoryStore;
   readonly #embed: Embed;
   readonly #keys = new WeakMap<StoredRecord, string>();
@@ -27,7 +27,7 @@ export class Vectors {
   #filling = false;
 
   constructor(store: MemoryStore, model: string, embed: Embed) {
-    this.model = model;
+    this.#model = model;
     this.#store = store;
     this.#embed = embed;
   }
@@ -40,9 +40,9 @@ export class Vectors {
     const missing = records.filter((record) => !this.#byKey.has(this.#key(record)));
     const first = missing.slice(0, WITH_QUERY);
     const [asked = [], ...others] = await this.#embed([query, ...first.map(({ content }) => content)], true);
-    await this.#keep(first, others);
-    // A failure here shows at the next query, which asks for the same records.
-    this.#fill(missing.slice(WITH_QUERY)).catch(() => {});
+    for (const [at, record] of first.entries()) this.#byKey.set(this.#key(record), unit(others[at] ?? []));
+    // What fails here is asked for again by a later query.
+    this.#keep(first, others).then(() => this.#fill(missing.slice(WITH_QUERY))).catch(() => {});
 
     const direction = unit(asked);
     return records
@@ -80,7 +80,7 @@ export class Vectors {
         this.#byKey.set(text, values);
         return JSON.stringify({
           v: FORMAT,
-          model: this.model,
+          model: this.#model,
           text,
           vector: Buffer.from(values.buffer).toString("base64"),
         });
@@ -98,7 +98,7 @@ export class Vectors {
     this.#byKey = new Map();
     for (const line of lines) {
       const { model, text, vector } = parseObject(line) ?? {};
-      if (model !== this.model || typeof text !== "string" || typeof vector !== "string") continue;
+      if (model !== this.#model || typeof text !== "string" || typeof vector !== "string") continue;
       const bytes = Uint8Array.from(Buffer.from(vector, "base64"));
       this.#byKey.set(text, new Float32Array(bytes.buffer, 0, bytes.length >> 2));
     }

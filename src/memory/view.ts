@@ -10,6 +10,9 @@ const CANDIDATES = 30;
 const FUSION_K = 10;
 const STANDING = { records: 20, corrections: 5, characters: 3000 };
 
+/** Choosing sorts every personal record, which is too much for each turn. */
+const lastStanding = new WeakMap<Contents, { state: string; records: StoredRecord[] }>();
+
 export interface Entry extends StoredRecord {
   status: "active" | "superseded" | "expired";
   supersededBy?: string;
@@ -94,6 +97,14 @@ export class View {
 
   /** What the model should know whatever the prompt says: identity, the latest corrections, then preferences. */
   standing(): StoredRecord[] {
+    const state = `${this.records.length} ${Math.floor(this.#now / DAY_MS)}`;
+    const last = lastStanding.get(this.#contents);
+    const records = last?.state === state ? last.records : this.#chooseStanding();
+    lastStanding.set(this.#contents, { state, records });
+    return records.filter((record) => this.isActive(record));
+  }
+
+  #chooseStanding(): StoredRecord[] {
     const ranked = this.#contents.personal
       .filter((record) => this.isActive(record))
       .map((record) => ({ record, weight: this.#weight(record) }))

@@ -85,7 +85,7 @@ export class WordIndex {
       .sort((a, b) => a.list.length - b.list.length);
     for (const { term, list } of known.slice(0, MAX_QUERY_TERMS)) {
       const idf = this.#idf(list.length / 2);
-      const worth = EVERYDAY.has(term) ? 0.5 : 1;
+      const worth = EVERYDAY.has(term) ? 0.4 : 1;
       for (let at = 0; at < list.length; at += 2) {
         const position = list[at] ?? 0;
         const count = list[at + 1] ?? 0;
@@ -111,12 +111,12 @@ export class WordIndex {
 
 /**
  * No fixed score can be the minimum, since scores grow with the store. So this counts shared terms (everyday ones
- * as half), and takes the score in units of a term that only one record has.
+ * for less), and takes the score in units of a term that only one record has.
  */
 function convinces(shared: number, rarity: number, queryTerms: number, recordTerms: number): boolean {
   // A long text shares a few words with anything.
   if (queryTerms > MAX_QUERY_TERMS) return shared >= Math.max(3, Math.min(recordTerms * 0.4, 10));
   if (shared >= 3) return true;
   if (shared >= 2) return rarity >= 1.4 || shared * 2 >= queryTerms + 1;
-  return shared >= 1 && rarity >= 0.9 && queryTerms <= 4 && recordTerms <= 8;
+  return shared >= 1 && rarity >= 0.9 && queryTerms <= 3 && recordTerms <= 8;
 }

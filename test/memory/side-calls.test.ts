@@ -111,6 +111,7 @@ test("embeddings find a record that shares no word, are cached, and count as cal
     await (await launch({ config, files })).prompt("When do we ship?");
     expect(model.lastUserText()).toContain("Thursdays");
     expect(model.lastUserText()).not.toContain("cents");
+    await expect.poll(() => stored(home, /vectors\.jsonl$/), PATIENT).toContain("tiny");
   }
   expect(inputs.map(({ length }) => length)).toEqual([3, 1]);
   expect(stored(home, /^sessions.*jsonl$/)).toContain('"purpose":"embeddings"');

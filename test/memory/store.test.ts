@@ -83,7 +83,7 @@ test("age costs a fifth at most, use restores it, identity never fades and conte
 });
 
 test("damage costs no other record, is reported, and survives a save and a forget", async ({ store, workspace }) => {
-  const head = '\uFEFF{"content":"café"}\r\n\r\n<<<<<<< HEAD\r\n{"id":"x","content":"ours"}\r\n=======\r\n';
+  const head = '\uFEFF{"content":"café",}\r\n\r\n<<<<<<< HEAD\r\n{"id":"x","content":"ours"}\r\n=======\r\n';
   const rest = '{"id":"x","content":"theirs"}\r\n>>>>>>> topic\r\n{"content":"torn é';
   const damaged = Buffer.from(head + rest).subarray(0, -1);
   workspace.write(SHARED, damaged);
@@ -148,7 +148,7 @@ test("forgetting reaches earlier versions, the inbox, pending extraction and the
   await store.inbox.propose({ content: "The zebra server may be in Bergen", segment: "project" });
   store.pending.add("FYI our zebra server is in Bergen now");
   await new Vectors(store, "tiny", async (asked) => asked.map(() => [1])).similar(await store.view(), "where");
-  expect(home.read("memory/vectors.jsonl")).toContain("tiny");
+  await expect.poll(() => home.read("memory/vectors.jsonl"), { timeout: 15_000 }).toContain("tiny");
   expect(await store.forget(record.id)).toHaveLength(2);
   const left = home.list().filter((name) => /\.jsonl?$/.test(name));
   expect(left.length).toBeGreaterThan(3);

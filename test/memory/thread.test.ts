@@ -138,3 +138,18 @@ test("processes that write at once lose nothing, and the terminal sees the histo
     stderr: expect.stringContaining('Did you mean "project"?'),
   });
 });
+
+test("what a compaction dropped is recalled again", async ({ launch, model, home }) => {
+  home.write("memory/identity.jsonl", '{"content":"The user is Sam"}\n');
+  const editor = await launch({ config, files: { [SHARED]: `{"content":"${GAMES}"}\n` } });
+  model.whenever(() => true, say("Some words. ".repeat(500)));
+  await editor.prompt("What is the database called?");
+  await editor.prompt("Go on");
+  await editor.prompt("/compact");
+  await editor.prompt("What is the database called?");
+  expect(model.lastRequest.raw).toContain("summary-of-earlier-conversation");
+  for (const text of ["is Sam", "called games"]) {
+    expect(model.lastRequest.messages.at(-1)?.text).toContain(text);
+    expect(count(model.lastRequest.raw, text)).toBe(1);
+  }
+});

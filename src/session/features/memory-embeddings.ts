@@ -1,4 +1,5 @@
 import type { Settings } from "../../config/schema.ts";
+import { untilAborted } from "../../domain/async.ts";
 import { messageOf } from "../../domain/failure.ts";
 import { head } from "../../domain/text.ts";
 import { resolveSetting } from "../../engine/models/resolve-setting.ts";
@@ -31,7 +32,19 @@ export class Embeddings {
   async similar(endpoint: Endpoint, view: View, query: string): Promise<Search["similar"]> {
     const settings = JSON.stringify(endpoint);
     if (this.#current?.settings !== settings) {
-      const vectors = new Vectors(this.#store, endpoint.model, (texts, hurry) => this.#embed(endpoint, texts, hurry));
+      let key: Promise<string> | undefined;
+      const vectors = new Vectors(this.#store, endpoint.model, async (texts, hurry) => {
+        key ??= resolveSetting(endpoint.apiKey ?? "", "memory.embeddings.apiKey");
+        const limit = new AbortController();
+        const waitMs = hurry ? WAIT_MS.hurried : WAIT_MS.background;
+        const timer = setTimeout(() => limit.abort(new Error(`no answer came within ${waitMs / 1000} s`)), waitMs);
+        const signal = AbortSignal.any([this.#closed, limit.signal]);
+        try {
+          return await this.#embed({ ...endpoint, apiKey: await untilAborted(key, signal) }, texts, signal);
+        } finally {
+          clearTimeout(timer);
+        }
+      });
       this.#current = { settings, vectors, restUntil: 0 };
     }
     const current = this.#current;
@@ -46,20 +59,17 @@ export class Embeddings {
     }
   }
 
-  async #embed({ baseUrl, model, apiKey }: Endpoint, texts: string[], hurry: boolean): Promise<number[][]> {
+  async #embed({ baseUrl, model, apiKey }: Endpoint, texts: string[], signal: AbortSignal): Promise<number[][]> {
     await honourProxy();
-    const key = apiKey && (await resolveSetting(apiKey, "memory.embeddings.apiKey"));
     const startedAt = Date.now();
-    const timeout = AbortSignal.timeout(hurry ? WAIT_MS.hurried : WAIT_MS.background);
     const response = await fetch(`${baseUrl.replace(/\/+$/, "")}/embeddings`, {
       method: "POST",
-      headers: { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) },
+      headers: { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
       body: JSON.stringify({ model, input: texts.map((text) => head(withoutSecrets(text), MAX_INPUT_CHARS)) }),
-      signal: AbortSignal.any([this.#closed, timeout]),
+      signal,
     });
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
     const { data, usage } = (await response.json()) as Answer;
-    timeout.throwIfAborted();
 
     const input = usage?.prompt_tokens;
     const tokens = typeof input === "number" ? { input, output: 0, cacheRead: 0, cacheWrite: 0 } : undefined;

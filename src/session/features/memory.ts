@@ -56,7 +56,7 @@ export class Memory implements Feature {
       }),
     ];
     // Builds the index while the user types.
-    this.store.view().catch((error) => log("warn", "memory was not read", { error }));
+    this.store.view().then((view) => view.standing()).catch((error) => log("warn", "memory was not read", { error }));
   }
 
   tools(): Tool[] {
@@ -122,7 +122,6 @@ export class Memory implements Feature {
 
   async close(): Promise<void> {
     this.#closing.abort();
-    // Exiting in mid-write would leave the lock for the next writer to wait out.
     await this.#writingUses;
   }
 
