@@ -42,7 +42,9 @@ export class Vectors {
     const [asked = [], ...others] = await this.#embed([query, ...first.map(({ content }) => content)], true);
     for (const [at, record] of first.entries()) this.#byKey.set(this.#key(record), unit(others[at] ?? []));
     // What fails here is asked for again by a later query.
-    this.#keep(first, others).then(() => this.#fill(missing.slice(WITH_QUERY))).catch(() => {});
+    this.#keep(first, others)
+      .then(() => this.#fill(missing.slice(WITH_QUERY)))
+      .catch(() => {});
 
     const direction = unit(asked);
     return records

@@ -100,7 +100,7 @@ export class WordIndex {
 
   #lent(scores: Float32Array, position: number, step: number): number {
     const other = position + step;
-    if (other < 0 || other >= scores.length) return 0;
+    if (other < 0 || other >= scores.length || scores[other] === 0) return 0;
     return Math.abs((this.#times[position] ?? 0) - (this.#times[other] ?? 0)) < SITTING_MS ? (scores[other] ?? 0) : 0;
   }
 

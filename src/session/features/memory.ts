@@ -56,7 +56,10 @@ export class Memory implements Feature {
       }),
     ];
     // Builds the index while the user types.
-    this.store.view().then((view) => view.standing()).catch((error) => log("warn", "memory was not read", { error }));
+    this.store
+      .view()
+      .then((view) => view.standing())
+      .catch((error) => log("warn", "memory was not read", { error }));
   }
 
   tools(): Tool[] {
