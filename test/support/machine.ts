@@ -10,7 +10,7 @@ export const BIN = fileURLToPath(new URL("../../dist/brigade.cjs", import.meta.u
 export const API_KEY = "made-up-key-for-tests";
 
 /** Every test's `config.json` starts from this. */
-export const DEFAULT_CONFIG = {};
+export const DEFAULT_CONFIG = { memory: { extract: false } };
 
 /** `undefined` takes a variable away. */
 export type Env = Record<string, string | undefined>;

@@ -37,6 +37,7 @@ export interface ClientOptions {
   onRead?: Handler<ReadTextFileRequest>;
   onWrite?: Handler<WriteTextFileRequest>;
   onPermission?: Handler<RequestPermissionRequest>;
+  onElicit?: Handler<unknown>;
 }
 
 /** The editor's end of one agent process: the methods that it serves, and its threads. */
@@ -90,7 +91,7 @@ export class Client implements Listener {
   }
 
   called(method: string, params: unknown): unknown {
-    const { onRead, onWrite, onPermission } = this.#options;
+    const { onRead, onWrite, onPermission, onElicit } = this.#options;
     switch (method) {
       case "$/cancel_request":
         return undefined;
@@ -103,6 +104,9 @@ export class Client implements Listener {
         thread.approvals.requests.push(request);
         return handle(onPermission, request, () => thread.approvals.ask(request));
       }
+      case "elicitation/create":
+        this.#require(this.#declared.elicitation?.form, method);
+        return handle(onElicit, params, () => ({ action: "cancel" }));
       case "fs/read_text_file": {
         const request = params as ReadTextFileRequest;
         this.#require(this.#declared.fs?.readTextFile, method);

@@ -1,0 +1,10 @@
+/** Opens a stored thread in a new agent process, as an editor's history does. */
+export async function reopen(launch, sessionId, cwd, { method = "session/load", params = {}, ...options } = {}) {
+  const editor = await launch({ ...options, until: "initialized" });
+  const response = await editor.request(method, { sessionId, cwd, mcpServers: [], ...params });
+  return Object.defineProperty(editor, "session", { value: { sessionId, ...response } });
+}
+
+export function threadFile(home, sessionId) {
+  return home.list("sessions").find((name) => name.endsWith(`${sessionId}.jsonl`));
+}
