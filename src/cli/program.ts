@@ -4,14 +4,38 @@ import type { Home } from "../config/home.ts";
 import { VERSION } from "../config/version.ts";
 import { Failure, messageOf } from "../domain/failure.ts";
 import { register as acp } from "./acp.ts";
+import { register as audit } from "./audit.ts";
+import { register as chat } from "./chat.ts";
 import { register as demo } from "./demo.ts";
+import { register as doctor } from "./doctor.ts";
+import { register as erase } from "./erase.ts";
+import { register as evaluate } from "./eval.ts";
+import { register as gateway } from "./gateway.ts";
 import { register as login } from "./login.ts";
 import { register as logout } from "./logout.ts";
 import { register as memory } from "./memory.ts";
+import { register as run } from "./run.ts";
 import { register as sessions } from "./sessions.ts";
+import { register as setup } from "./setup.ts";
 import { register as skills } from "./skills.ts";
 
-const COMMANDS = [acp, demo, login, logout, sessions, memory, skills];
+const COMMANDS = [
+  chat,
+  acp,
+  run,
+  gateway,
+  demo,
+  login,
+  logout,
+  setup,
+  doctor,
+  sessions,
+  memory,
+  skills,
+  audit,
+  evaluate,
+  erase,
+];
 
 export async function runProgram(home: Home, args: string[]): Promise<void> {
   const program = new Command("brigade")

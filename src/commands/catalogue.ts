@@ -1,7 +1,9 @@
 import type { Kit } from "../session/kit.ts";
+import { activity } from "./activity.ts";
 import { ask } from "./ask.ts";
 import type { Command } from "./command.ts";
 import { compact } from "./compact.ts";
+import { cost } from "./cost.ts";
 import { diff } from "./diff.ts";
 import { exportCommand } from "./export.ts";
 import { forget } from "./forget.ts";
@@ -23,6 +25,8 @@ import { undo } from "./undo.ts";
 const BUILT_IN: readonly Command[] = [
   help(commandsOf),
   status,
+  cost,
+  activity,
   compact,
   ask,
   steer,

@@ -28,6 +28,18 @@ function named<V extends TSchema>(value: V, description: string) {
   return Type.Record(Type.String(), value, { description });
 }
 
+function hooks(description: string) {
+  const hook = Type.Object(
+    {
+      command: Type.String({ minLength: 1, description: "A shell command. It gets the event as JSON on stdin" }),
+      tools: Type.Optional(strings("The tools that it is for, such as edit or mcp__*; by default all")),
+      timeout: Type.Optional(Type.Number({ exclusiveMinimum: 0, description: "Seconds" })),
+    },
+    { additionalProperties: false },
+  );
+  return Type.Array(hook, { description });
+}
+
 /** Open to keys that other tools add, since they share this shape. */
 const McpServers = named(
   Type.Partial(
@@ -125,6 +137,38 @@ export const SettingsSchema = section(
         ),
       },
       "The web",
+    ),
+    budget: section(
+      {
+        turnUsd: Type.Number({ minimum: 0, description: "Dollars for one turn" }),
+        sessionUsd: Type.Number({ minimum: 0, description: "Dollars for one thread" }),
+        dayUsd: Type.Number({ minimum: 0, description: "Dollars for one local day, over all windows" }),
+        turnTokens: Type.Integer({ minimum: 0, description: "Tokens for one turn, cached ones included" }),
+        turnRequests: Type.Integer({ minimum: 0, description: "Model requests for one turn" }),
+      },
+      "Hard limits, which count sub-agents and side calls",
+    ),
+    hooks: section(
+      {
+        beforeTool: hooks("Run before a tool call; can block it"),
+        afterTool: hooks("Run after a tool call; can add to its result"),
+        turnEnd: hooks("Run when the model has finished; can send it back to work"),
+      },
+      "Your own commands",
+    ),
+    sandbox: section(
+      {
+        allowHosts: strings("Hosts that sandboxed commands may reach, such as *.example.com"),
+        allowWrite: strings("Further folders that sandboxed commands may write to"),
+      },
+      "The sandbox of auto mode",
+    ),
+    redaction: section(
+      {
+        personalData: Type.Boolean({ description: "Also hide e-mail addresses, phone and card numbers" }),
+        patterns: strings("Regular expressions for further text to hide"),
+      },
+      "What is hidden from the model and the records, beside keys",
     ),
     permissions: section(
       {

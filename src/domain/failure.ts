@@ -18,3 +18,10 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
+
+/** A budget forbids another request. The turn ends cleanly, and the message says how to go on. */
+export class LimitReached extends Failure {
+  constructor(message: string) {
+    super("failed", message);
+  }
+}

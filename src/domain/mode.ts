@@ -10,7 +10,7 @@ export const MODES: Record<Mode, { name: string; description: string }> = {
   ask: { name: "Ask", description: "Asks before edits, and before commands that may change something" },
   "accept-edits": { name: "Accept edits", description: "Edits the workspace freely; asks before commands" },
   plan: { name: "Plan", description: "Reads and plans; changes nothing" },
-  "full-access": { name: "Full access", description: "Never asks; only deny rules hold" },
+  "full-access": { name: "Full access", description: "Runs everything that no deny rule covers" },
 };
 
 export function isMode(value: unknown): value is Mode {

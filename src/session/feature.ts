@@ -1,6 +1,8 @@
 import type { Action } from "../domain/action.ts";
 import type { StopReason } from "../domain/events.ts";
+import type { ModelCall } from "../domain/model-call.ts";
 import type { ToolCallRef, ToolOutcome } from "../domain/tool-call.ts";
+import type { AnyModel } from "../engine/models/catalogue.ts";
 import type { Tool, ToolContext } from "../tools/tool.ts";
 
 type Awaitable<T> = T | Promise<T>;
@@ -38,6 +40,12 @@ export interface Feature {
   beforeTurn?(turn: TurnStart): Awaitable<string[]>;
   /** Notes for the model's next step within a turn. */
   news?(): string[];
+  /** Before every request to a provider, side calls and retries included. Throws `LimitReached` to prevent it. */
+  beforeRequest?(model: AnyModel): Awaitable<void>;
+  /** Must not throw. */
+  afterRequest?(call: ModelCall): void;
+  /** The gate has not refused the call, and the user has not yet been asked. A throw blocks it, and reaches the model. */
+  screenTool?(step: ToolStep): Awaitable<void>;
   /** The gate has agreed, and the call is about to run. A throw fails the call. Called for sub-agents' calls too. */
   beforeTool?(step: ToolStep): Awaitable<void>;
   /** May add to what the model is told. Called for sub-agents' calls too. */

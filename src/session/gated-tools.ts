@@ -3,6 +3,7 @@ import type { ApprovalRequest, Verdict } from "../domain/approval.ts";
 import { Queue, untilAborted } from "../domain/async.ts";
 import { type Emit, notice } from "../domain/events.ts";
 import { messageOf } from "../domain/failure.ts";
+import { escapeMarkdown } from "../domain/markdown.ts";
 import { clip, didYouMean, listed } from "../domain/text.ts";
 import type { ToolCallRef, ToolOutcome } from "../domain/tool-call.ts";
 import type { ToolResult, ToolRunner } from "../engine/tool-runner.ts";
@@ -95,11 +96,13 @@ export class GatedTools implements ToolRunner {
   }
 
   /** Gives the result of a call that may not run, and nothing for one that may. */
-  async #admit({ call, args, action, context }: ToolStep): Promise<ToolResult | undefined> {
+  async #admit(step: ToolStep): Promise<ToolResult | undefined> {
+    const { call, args, action, context } = step;
     const { gate, approve } = this.#options;
     const decision = await gate.decide(action);
-    if (decision.effect === "allow") return undefined;
     if (decision.effect === "deny") return refused(decision.reason);
+    for (const feature of this.#options.features) await feature.screenTool?.(step);
+    if (decision.effect === "allow") return undefined;
 
     context.signal.throwIfAborted();
     const verdict = await approve(
@@ -114,7 +117,11 @@ export class GatedTools implements ToolRunner {
       return { outcome: { text, failed: true, endsTurn: true } };
     }
 
-    if (verdict === "always" && decision.grant) await gate.grant(decision.grant);
+    if (verdict === "always" && decision.grant) {
+      const unsaved = (error: unknown): void =>
+        this.#options.emit(notice("warning", `Allowed this once only. ${escapeMarkdown(messageOf(error))}`));
+      await gate.grant(decision.grant).catch(unsaved);
+    }
     // The mode, or where a link points, may have changed while the question was open.
     const now = await gate.decide(action);
     return now.effect === "deny" ? refused(now.reason) : undefined;

@@ -1,5 +1,6 @@
 import type { Context } from "@mariozechner/pi-ai";
 import type { StopReason } from "../domain/events.ts";
+import type { ModelCall } from "../domain/model-call.ts";
 import { ModelCaller } from "../engine/model-caller.ts";
 import type { AnyModel } from "../engine/models/catalogue.ts";
 import { contextTokens } from "../engine/tokens.ts";
@@ -11,8 +12,11 @@ import { Files } from "../workspace/files/files.ts";
 import { Shell } from "../workspace/shell/shell.ts";
 import { CallIds } from "./call-ids.ts";
 import type { Feature } from "./feature.ts";
+import { Budget } from "./features/budget.ts";
 import { Crew } from "./features/crew.ts";
 import { Dialogue } from "./features/dialogue.ts";
+import { Evidence } from "./features/evidence.ts";
+import { Hooks } from "./features/hooks.ts";
 import { LanguageServers } from "./features/language-servers.ts";
 import { Mcp } from "./features/mcp.ts";
 import { Memory } from "./features/memory.ts";
@@ -57,6 +61,8 @@ export class Kit {
   readonly trust: WorkspaceTrust;
   readonly mcp: Mcp;
   readonly undo: Undo;
+  readonly budget: Budget;
+  readonly evidence: Evidence;
   /** For a feature to call when the slash commands have changed. */
   onCommandsChanged: () => Promise<void> = async () => {};
 
@@ -79,8 +85,10 @@ export class Kit {
       cacheKey: thread.id,
       retry: () => thread.settings.retry,
       fallbacks: () => this.#fallbackModels(),
-      beforeRequest: async () => {},
-      afterRequest: (call) => journal.started && journal.note("call", call),
+      beforeRequest: async (model) => {
+        for (const feature of this.features) await feature.beforeRequest?.(model);
+      },
+      afterRequest: (call) => this.countCall(call),
     });
     this.promptSources = { home, root: workspace.root, readAccess: (path) => this.gate.readAccess(path) };
     this.claimCallId = new CallIds(journal.entries).claim;
@@ -92,6 +100,8 @@ export class Kit {
     this.trust = new WorkspaceTrust(thread, this.claimCallId);
     this.mcp = new Mcp(this);
     this.undo = new Undo(this);
+    this.budget = new Budget(this);
+    this.evidence = new Evidence(this);
     this.features = [
       new Situation(thread, this.files, this.shell),
       this.provenance,
@@ -104,6 +114,9 @@ export class Kit {
       new LanguageServers(this),
       new Web(this),
       this.mcp,
+      new Hooks(this),
+      this.budget,
+      this.evidence,
     ];
     this.runner = this.runnerFor({
       tools: () => this.tools(),
@@ -160,6 +173,12 @@ export class Kit {
       messages: items.map(({ message }) => message),
     };
     return { ...context, tokens: contextTokens(context, countedFrom) };
+  }
+
+  /** Every request to a provider ends here, whoever made it. */
+  countCall(call: ModelCall): void {
+    for (const feature of this.features) feature.afterRequest?.(call);
+    if (this.thread.journal.started) this.thread.journal.note("call", call);
   }
 
   reportUsage(): void {

@@ -2,7 +2,7 @@ import type { Message, TextContent, UserMessage } from "@mariozechner/pi-ai";
 import { log } from "../audit/log.ts";
 import { untilAborted } from "../domain/async.ts";
 import { notice, type StopReason } from "../domain/events.ts";
-import { Failure, messageOf } from "../domain/failure.ts";
+import { Failure, LimitReached, messageOf } from "../domain/failure.ts";
 import { escapeMarkdown } from "../domain/markdown.ts";
 import { type PromptPart, typedText } from "../domain/prompt.ts";
 import { tagged } from "../domain/tags.ts";
@@ -65,6 +65,11 @@ export class Turn implements Conversation {
       if (stopReason === "end_turn" && !this.#answered) emit(notice("warning", "The model sent an empty answer."));
       return stopReason;
     } catch (error) {
+      if (error instanceof LimitReached) {
+        thread.emit(notice("warning", escapeMarkdown(error.message)));
+        stopReason = "max_turn_requests";
+        return stopReason;
+      }
       // Zed hides the message of a sign-in error behind its button.
       if (error instanceof Failure && error.kind === "sign-in")
         thread.emit(notice("error", escapeMarkdown(error.message)));

@@ -1,0 +1,12 @@
+import type { Feature } from "../feature.ts";
+import type { Kit } from "../kit.ts";
+
+export class Hooks implements Feature {
+  readonly kit: Kit;
+
+  constructor(kit: Kit) {
+    this.kit = kit;
+  }
+
+  close(): void {}
+}
