@@ -47,7 +47,7 @@ export class EventStreamReader {
     if (!piece) {
       this.ended ||= this.#format.endMarker.test(event);
       this.refused ||= this.#format.refusal.test(event);
-      return `${this.#release()}${event}\n\n`;
+      return `${this.#release()}${this.#format.mend?.(event) ?? event}\n\n`;
     }
     const earlier = this.#held?.first.call === piece.call ? "" : this.#release();
     this.#held ??= { first: piece, eventLine: /^event:.*/m.exec(event)?.[0] ?? "", text: "" };

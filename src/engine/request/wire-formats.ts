@@ -27,6 +27,8 @@ export interface WireFormat {
   /** A cheap test that spares most events from being parsed. */
   mayHoldArguments: string;
   argumentPiece(event: WireEvent): ArgumentPiece | undefined;
+  /** Respells an event that Pi would misread. */
+  mend?(event: string): string;
 }
 
 const anthropic: WireFormat = {
@@ -71,6 +73,8 @@ const chatCompletions: WireFormat = {
 const responses: WireFormat = {
   endMarker: /"type"\s*:\s*"response\.(completed|done|incomplete|failed)"/,
   refusal: /"type"\s*:\s*"response\.refusal\.|"reason"\s*:\s*"content_filter"/,
+  // Pi reads usage and the reason for a stop only from `response.completed`, whose `status` still says incomplete.
+  mend: (event) => event.replace(/("type"\s*:\s*"response\.)incomplete"/, '$1completed"'),
   mayHoldArguments: "function_call_arguments.delta",
   argumentPiece(event) {
     if (event.type !== "response.function_call_arguments.delta" || typeof event.delta !== "string") return undefined;
