@@ -80,14 +80,13 @@ function report(found: FoundText, workspace: Workspace): string {
       );
     });
   const stopped = `Stopped after ${plural(found.matches, "match", "matches")}; there are more.`;
-  const nothing = found.hasBinaryMatch ? "" : found.withheld.size > 0 ? "No matches to show." : "No matches.";
+  // The same words whether or not a protected file matched: otherwise searches could spell out its text.
+  const nothing = found.hasBinaryMatch ? "" : "No matches. (Ignored, secret and denied files are not searched.)";
   return withNotes(lines.join("\n") || nothing, [
     found.stoppedBy === "limit" && `${stopped} Raise limit, or narrow the pattern, path or glob.`,
     found.stoppedBy === "length" && `${stopped} The result is full: narrow the pattern, path or glob.`,
     found.hasCutLines && "Long lines are cut at …; use read to see more.",
     found.hasBinaryMatch && "This binary file matches. Its bytes are not shown.",
-    found.withheld.size > 0 &&
-      `Left out ${plural(found.withheld.size, "file")} that may not be read without approval, or at all.`,
     found.gap,
   ]);
 }

@@ -22,7 +22,7 @@ describe("which files", () => {
       const grep = (args: object) => useTool(editor, "grep", { pattern: "needle", ...args });
       expect(await grep({})).toBe(".config/a.ts:1: needle\nsrc/b.ts:1: needle\nsrc/c.md:1: needle");
       expect(await grep({ glob: "*.ts" })).toBe(".config/a.ts:1: needle\nsrc/b.ts:1: needle");
-      expect(await grep({ glob: "dist/**" })).toBe("No matches.");
+      expect(await grep({ glob: "dist/**" })).toMatch(/^No matches/);
       expect(await grep({ path: workspace.path("src/built.ts") })).toBe("src/built.ts:1: needle");
       expect(await grep({ path: "dist" })).toBe("dist/d.ts:1: needle");
       expect(await grep({ path: "src", glob: "*.ts" })).toBe("src/b.ts:1: needle");
@@ -41,7 +41,7 @@ describe("which files", () => {
     await useTool(editor, "read", { path: "a.ts" });
     editor.type("a.ts", "// new\nport = 3000\n");
     expect(await useTool(editor, "grep", { pattern: "port" })).toBe("a.ts:2: port = 3000\nb.md:1: port = 1");
-    expect(await useTool(editor, "grep", { pattern: "80", path: "a.ts" })).toBe("No matches.");
+    expect(await useTool(editor, "grep", { pattern: "80", path: "a.ts" })).toMatch(/^No matches/);
     expect(await useTool(editor, "grep", { pattern: "port", glob: "*.md" })).toBe("b.md:1: port = 1");
   });
 });
@@ -77,7 +77,7 @@ describe("matching", () => {
     expect(await grep("sorce")).toContain('sorce does not exist. Did you mean "source"?');
     expect(await grep("pipe")).toContain("is a pipe");
     expect(await grep("source/a.bin")).toContain("This binary file matches");
-    expect(await grep(".")).toBe("No matches.");
+    expect(await grep(".")).toMatch(/^No matches/);
   });
 });
 
@@ -102,10 +102,11 @@ describe("what read would not show", () => {
   const files = { ".env": "key=hunter2\n", "private/a.txt": "key=hunter3\n", "open.txt": "key=public\n" };
   const config = { permissions: { deny: ["read(private/**)"] } };
 
-  test("secret and denied files are counted, not shown", async ({ launch, useTool }) => {
+  test("secret and denied files are not shown, and nothing tells whether they matched", async ({ launch, useTool }) => {
     const editor = await launch({ files, config });
-    expect(await useTool(editor, "grep", { pattern: "key" })).toMatch(
-      /^open\.txt:1: key=public\n\n\[Left out 2 files[^\n]*$/,
+    expect(await useTool(editor, "grep", { pattern: "key" })).toBe("open.txt:1: key=public");
+    expect(await useTool(editor, "grep", { pattern: "hunter" })).toBe(
+      await useTool(editor, "grep", { pattern: "absent" }),
     );
     expect(await useTool(editor, "grep", { pattern: "key", glob: ".env" })).not.toContain("hunter");
   });
@@ -123,12 +124,15 @@ describe("what read would not show", () => {
     symlinkSync(outside.root, workspace.path("link"));
     const editor = await launch();
     editor.approveAll();
-    expect(await useTool(editor, "grep", { pattern: "key" })).toBe("No matches.");
+    expect(await useTool(editor, "grep", { pattern: "key" })).toMatch(/^No matches/);
     for (const path of [outside.root, "link"]) {
-      expect(await useTool(editor, "grep", { pattern: "key", path })).toMatch(
-        /^\S+a\.txt:1: key=public\n\n\[Left out 1 file/,
-      );
+      expect(await useTool(editor, "grep", { pattern: "key", path })).toMatch(/^\S+a\.txt:1: key=public$/);
     }
     expect(editor.approvals).toHaveLength(2);
   });
+});
+
+test("outside a repository, a .gitignore above the workspace hides nothing", async ({ editor, useTool, workspace }) => {
+  workspace.writeAll({ "../.gitignore": "*\n", "src/a.txt": "needle\n" });
+  expect(await useTool(editor, "grep", { pattern: "needle", path: "src" })).toBe("src/a.txt:1: needle");
 });

@@ -34,7 +34,7 @@ export interface FoundLine {
 export class FoundText {
   /** By absolute path. */
   readonly files = new Map<string, FoundLine[]>();
-  readonly withheld = new Set<string>();
+  readonly #withheld = new Set<string>();
   matches = 0;
   /** Which bound ended the search early. */
   stoppedBy: "limit" | "length" | undefined;
@@ -51,9 +51,9 @@ export class FoundText {
   /** Takes a line as ripgrep prints it after the path. Returns whether there is room for more. */
   add(path: string, printed: string): boolean {
     const [, number, kind, whole = ""] = LINE.exec(printed) ?? [];
-    if (number === undefined || this.withheld.has(path)) return true;
+    if (number === undefined || this.#withheld.has(path)) return true;
     if (!this.files.has(path) && !this.#query.mayShow(path)) {
-      this.withheld.add(path);
+      this.#withheld.add(path);
       return true;
     }
     const text = whole.replace(CUT_NOTICE, "…");

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { messageOf } from "../../domain/failure.ts";
+import { isWithin } from "../../domain/paths.ts";
 import { head } from "../../domain/text.ts";
 import { findProgram, isProgram } from "../processes/programs.ts";
 import { spawnSupervised } from "../processes/supervised.ts";
@@ -88,16 +89,22 @@ export async function ripgrep(run: RipgrepRun, { shell, signal }: SearchContext)
 export function walkArguments(folder: string, workspace: Workspace): string[] {
   const always = ["--hidden", "--glob=!.git", "--no-ignore-messages", "--path-separator=/"];
   // Inside a repository, --no-require-git would also apply the .gitignore files above its root.
-  if (isInRepository(folder)) return always;
-  return [...always, "--no-require-git", ...(workspace.folders.includes(folder) ? ["--no-ignore-parent"] : [])];
+  if (isAtOrAbove(folder, ".git")) return always;
+  // ripgrep reads the ignore files of all the parents or of none, and those above the workspace are not the project's.
+  const top = workspace.folders.find((root) => isWithin(root, folder)) ?? folder;
+  const withoutGit = [...always, "--no-require-git"];
+  if (top === folder) return [...withoutGit, "--no-ignore-parent"];
+  if (!isAtOrAbove(dirname(top), ".gitignore")) return withoutGit;
+  const own = join(top, ".gitignore");
+  return [...withoutGit, "--no-ignore-parent", ...(existsSync(own) ? [`--ignore-file=${own}`] : [])];
 }
 
-function isInRepository(folder: string): boolean {
-  return existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
+function isAtOrAbove(folder: string, name: string): boolean {
+  return existsSync(join(folder, name)) || (dirname(folder) !== folder && isAtOrAbove(dirname(folder), name));
 }
 
 /** Looks where `@vscode/ripgrep` looks. That package is an ES module, which a chunk cannot load before Node 20.19. */
-function bundledProgram(): string | undefined {
+export function bundledProgram(): string | undefined {
   try {
     const wrapper = createRequire(import.meta.url).resolve("@vscode/ripgrep");
     const path = createRequire(wrapper).resolve(
