@@ -1,3 +1,21 @@
+import { promptOf } from "../session/features/undo-turns.ts";
 import type { Command } from "./command.ts";
 
-export const rewind: Command = { name: "rewind", description: "Not available yet", run: () => "Not available yet." };
+const MOST_LISTED = 20;
+
+export const rewind: Command = {
+  name: "rewind",
+  description: "Take back the last N turns, or list the turns",
+  hint: "[N]",
+  async run({ args, kit, signal }) {
+    const { recordedTurns, takeBack, turnCount } = await import("../session/features/undo-travel.ts");
+    const turns = await recordedTurns(kit);
+    if (args) return takeBack(kit, turnCount(args, turns), signal);
+    const { quoted } = await import("../session/features/undo-report.ts");
+    const lines = turns
+      .slice(-MOST_LISTED)
+      .reverse()
+      .map((turn, index) => `${index + 1}. ${quoted(promptOf(turn))}`);
+    return `\`/rewind N\` takes back turn N of this list, and the later ones above it.\n\n${lines.join("\n")}`;
+  },
+};

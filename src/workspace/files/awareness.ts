@@ -46,6 +46,12 @@ export class Awareness {
     this.#known.set(target.real, { target, seen: understood ? lastTold : "", edited: { original, lastTold } });
   }
 
+  /** What the model saw may have gone with the turns, so it must read a file again before it overwrites it. */
+  rewound(changed: ReadonlySet<string>): void {
+    for (const [real, { target, edited }] of this.#known)
+      this.#known.set(real, { target, seen: "", edited: changed.has(real) ? undefined : edited });
+  }
+
   /** A sentence, if the file is not as the model left it and the model has not been told. */
   news(target: Target, text: string | undefined): string | undefined {
     const edited = this.#known.get(target.real)?.edited;

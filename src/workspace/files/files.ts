@@ -8,13 +8,13 @@ import { Awareness } from "./awareness.ts";
 import { type Change, editing, overwriting } from "./change.ts";
 import { assertWritable, doesNotExist, MOST_BYTES_LOADED, sizeOf, type Target } from "./disk.ts";
 import { ChangedError } from "./disk-write.ts";
-import { asShown } from "./document.ts";
+import { asShown, spliceBytes } from "./document.ts";
 import { EditorLink } from "./editor-link.ts";
 import type { Replacement } from "./edits.ts";
 import { briefDiff } from "./report.ts";
 import { save, unsavedError } from "./save.ts";
 import { type Snapshot, type TextSnapshot, takeSnapshot } from "./snapshot.ts";
-import { lineCount } from "./splice.ts";
+import { lineCount, replaceAll } from "./splice.ts";
 import { type ViewOptions, view } from "./view.ts";
 
 export interface ChangeOptions {
@@ -27,6 +27,13 @@ export interface PlannedChange {
   action: EditAction;
   /** Checks everything again, writes, and says what happened. */
   run(): Promise<string>;
+}
+
+export interface PendingWrite {
+  real: string;
+  /** Absent for a new file. `unsaved` is the editor's text, in the file's conventions. */
+  old: { onDisk: Buffer; unsaved: Buffer | undefined; mode: number } | undefined;
+  bytes: Buffer;
 }
 
 /** For the whole process: threads and sub-agents each have their own `Files`. */
@@ -45,6 +52,8 @@ async function locked<T>({ real }: Target, job: () => Promise<T>): Promise<T> {
 
 /** The files as one model context sees them, between the editor's buffers and the disk. */
 export class Files {
+  /** Wraps each write, while the file is locked. It must call `write` once, and pass on its failure. */
+  recorder: ((pending: PendingWrite, write: () => Promise<void>) => Promise<void>) | undefined;
   readonly #workspace: Workspace;
   readonly #editor: EditorLink;
   readonly #awareness = new Awareness();
@@ -107,6 +116,21 @@ export class Files {
     return found.flatMap(({ target, text }) => this.#awareness.news(target, text) ?? []);
   }
 
+  async hasUnsavedText(path: string, signal: AbortSignal): Promise<boolean> {
+    if (!this.#editor.canRead) return false;
+    const [unsaved = false] = await this.#survey(
+      [this.target(path)],
+      signal,
+      (_, file) => file.kind === "text" && ["unsaved", "conflicting", "garbled"].includes(file.buffer),
+    );
+    return unsaved;
+  }
+
+  /** Turns have left or rejoined the conversation, with their changes to these real paths. */
+  rewound(changed: readonly string[]): void {
+    this.#awareness.rewound(new Set(changed));
+  }
+
   /** The user put this whole file in a prompt. */
   noteSeen(path: string, text: string): void {
     this.#awareness.saw(this.target(path), asShown(text));
@@ -164,8 +188,13 @@ export class Files {
     const old = await changeable(target, await this.#snapshot(target, signal));
     const { text, bytes, summary, moved } = await change(old);
     const outdated = moved || (old !== undefined && this.#awareness.isOutdated(target, old.text));
-    assertSameTarget(target);
-    await save({ target, old, text, bytes }, this.#editor, signal);
+    const pending = { real: target.real, old: old && (await versionsOf(old, target)), bytes };
+    signal.throwIfAborted();
+    const write = async (): Promise<void> => {
+      assertSameTarget(target);
+      await save({ target, old, text, bytes }, this.#editor, signal);
+    };
+    await (this.recorder ? this.recorder(pending, write) : write());
 
     const notes = [summary];
     if (outdated) notes.push("The file also holds changes made since you last read it, which were kept.");
@@ -188,6 +217,13 @@ export class Files {
     const file = await takeSnapshot(target, this.#editor, new AbortController().signal).catch(() => undefined);
     return file?.kind === "text" && !file.document.bytes.equals(bytes) ? file.document.text : text;
   }
+}
+
+async function versionsOf({ document, text, stats }: TextSnapshot, { name }: Target): Promise<PendingWrite["old"]> {
+  // Text that the file's encoding cannot hold is still the user's, so it is kept as UTF-8.
+  const encode = (): Promise<Buffer> =>
+    spliceBytes(document, replaceAll(document.text, text), name).catch(() => Buffer.from(text));
+  return { onDisk: document.bytes, unsaved: text === document.text ? undefined : await encode(), mode: stats.mode };
 }
 
 function assertSameTarget({ path, real, name }: Target): void {
