@@ -29,7 +29,9 @@ export const mcp: Command = {
       for (const server of chosen) if (running.includes(server)) server.restart();
     }
     await kit.mcp.waitForStarts(signal);
-    return [done, ...overview(kit.mcp)].filter(Boolean).join("\n\n");
+    const waiting = Object.keys(kit.thread.trust.loosening).some((key) => key.startsWith("mcpServers."));
+    const untrusted = waiting && !kit.trust.granted && "This workspace names servers that start only after `/trust`.";
+    return [done, ...overview(kit.mcp), untrusted].filter(Boolean).join("\n\n");
   },
 };
 

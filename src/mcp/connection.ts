@@ -18,7 +18,7 @@ import { type JsonObject, listOf, textOf } from "./json.ts";
 import type { Link } from "./link.ts";
 import { type Listing, readListing } from "./listing.ts";
 
-/** Long enough for `npx` to download a server. Nothing but a call to that server waits for it. */
+/** Long enough for `npx` to download a server. No turn waits that long. */
 const START_SECONDS = 120;
 const SILENT_CALL_MINUTES = 5;
 const RELIST_WAIT_MS = 3000;

@@ -9,6 +9,7 @@ import type { Listing } from "./listing.ts";
 
 const MAX_RESTARTS = 3;
 const RESTART_WINDOW_MS = 5 * 60_000;
+const RESTART_WAIT_MS = 10_000;
 
 /** `stopped` had been ready, and starts again on its next use. */
 export type ServerState = "starting" | "ready" | "stopped" | "failed" | "needs sign-in";
@@ -74,9 +75,11 @@ export class Server {
       this.#restarts.push(Date.now());
       this.settled = this.#start();
     }
-    await this.settled;
-    if (!this.#connection) throw new Error(`The call did not run, since the server is not available. ${this.problem}`);
-    return this.#connection;
+    await untilAborted(this.settled, AbortSignal.timeout(RESTART_WAIT_MS)).catch(() => {});
+    if (this.#connection) return this.#connection;
+    throw new Error(
+      `The call did not run, since the server is not available. ${this.problem ?? "It is still starting."}`,
+    );
   }
 
   async #start(): Promise<void> {
@@ -99,7 +102,8 @@ export class Server {
     } catch (error) {
       if (signal.aborted) return;
       this.#record("failed", error);
-      this.#warn(`The MCP server "${this.spec.name}" is not available. ${this.problem}`);
+      const advice = this.challenge ? "" : `\nTo try again, run /mcp restart ${this.spec.name}`;
+      this.#warn(`The MCP server "${this.spec.name}" is not available. ${this.problem}${advice}`);
     }
   }
 

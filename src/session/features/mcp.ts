@@ -123,7 +123,10 @@ export class Mcp implements Feature {
   /** A rule in the server's own spelling would never match, and nobody would notice. */
   #checkRules(): void {
     const rules = Object.values(this.#thread.settings.permissions ?? {}).flat();
-    for (const rule of rules.filter((text) => /^mcp__.*[^\w*-]/.test(text.trim())))
-      this.#thread.warnOnce(`The rule ${rule} matches no tool. Spell the names as /mcp shows them.`);
+    const respelled = spelledServers(this.servers).filter(([spelling, { spec }]) => spelling !== spec.name);
+    const misspelled = (rule: string): boolean =>
+      /^mcp__.*[^\w*-]/.test(rule.trim()) || respelled.some(([, { spec }]) => rule.startsWith(`mcp__${spec.name}__`));
+    for (const rule of rules.filter(misspelled))
+      this.#thread.warnOnce(`The rule ${rule} may match no tool. Spell the names as /mcp shows them.`);
   }
 }
