@@ -1,5 +1,6 @@
 import {
   type AgentApp,
+  type ClientCapabilities,
   type ClientContext,
   client,
   type RequestPermissionRequest,
@@ -7,27 +8,46 @@ import {
   type StopReason,
 } from "@agentclientprotocol/sdk/unstable";
 import { VERSION } from "../config/version.ts";
+import { Failure } from "../domain/failure.ts";
 
-export interface Task {
+export interface ThreadChoice {
   cwd: string;
-  prompt: string;
   /** A thread's id, or `true` for this folder's newest. */
   resume?: string | true;
   /** Config options by id, such as the mode. */
   options?: Record<string, string | undefined>;
 }
 
+export interface Task extends ThreadChoice {
+  prompt: string;
+}
+
 export interface Onlooker {
+  /** What it can take in besides notices and compaction. */
+  abilities?: ClientCapabilities;
   opened?(sessionId: string): void;
-  update(update: SessionUpdate): void;
+  update(update: SessionUpdate, sessionId: string): void;
   /** Gives an option's id. */
   decide(request: RequestPermissionRequest): string;
 }
 
-/** Runs one task on an agent in this process, as an ACP client with no editor. */
+/** Runs one task on an agent in this process. */
 export function runTask(agent: AgentApp, task: Task, onlooker: Onlooker, signal?: AbortSignal): Promise<StopReason> {
+  return withAgent(agent, onlooker, async (connection) => {
+    const sessionId = await openThread(connection, task);
+    onlooker.opened?.(sessionId);
+    return sendPrompt(connection, sessionId, task.prompt, signal);
+  });
+}
+
+/** Connects as an ACP client with no editor, for as long as `work` takes. */
+export function withAgent<T>(
+  agent: AgentApp,
+  onlooker: Onlooker,
+  work: (connection: ClientContext) => Promise<T>,
+): Promise<T> {
   return client({ name: "brigade-headless" })
-    .onNotification("session/update", ({ params }) => onlooker.update(params.update))
+    .onNotification("session/update", ({ params }) => onlooker.update(params.update, params.sessionId))
     .onRequest("session/request_permission", ({ params }) => ({
       outcome: { outcome: "selected", optionId: onlooker.decide(params) },
     }))
@@ -35,25 +55,42 @@ export function runTask(agent: AgentApp, task: Task, onlooker: Onlooker, signal?
       await connection.request("initialize", {
         protocolVersion: 1,
         clientInfo: { name: "brigade-headless", version: VERSION },
-        clientCapabilities: { session: { notices: {}, compaction: {} } },
+        clientCapabilities: { session: { notices: {}, compaction: {} }, ...onlooker.abilities },
       });
-      const sessionId = await openThread(connection, task);
-      onlooker.opened?.(sessionId);
-      for (const [configId, value] of Object.entries(task.options ?? {})) {
-        if (value !== undefined) await connection.request("session/set_config_option", { sessionId, configId, value });
-      }
-      if (signal?.aborted) return "cancelled";
-      const turn = connection.request("session/prompt", { sessionId, prompt: [{ type: "text", text: task.prompt }] });
-      signal?.addEventListener("abort", () => connection.notify("session/cancel", { sessionId }).catch(() => {}));
-      return (await turn).stopReason;
+      return work(connection);
     });
 }
 
-async function openThread(connection: ClientContext, { cwd, resume }: Task): Promise<string> {
-  if (!resume) return (await connection.request("session/new", { cwd, mcpServers: [] })).sessionId;
+export async function openThread(connection: ClientContext, { cwd, resume, options }: ThreadChoice): Promise<string> {
+  const sessionId = resume
+    ? await resumeThread(connection, cwd, resume)
+    : (await connection.request("session/new", { cwd, mcpServers: [] })).sessionId;
+  for (const [configId, value] of Object.entries(options ?? {})) {
+    if (value !== undefined) await connection.request("session/set_config_option", { sessionId, configId, value });
+  }
+  return sessionId;
+}
+
+async function resumeThread(connection: ClientContext, cwd: string, resume: string | true): Promise<string> {
   const sessionId =
     resume === true ? (await connection.request("session/list", { cwd })).sessions[0]?.sessionId : resume;
-  if (!sessionId) throw new Error("This folder has no thread to resume.");
+  if (!sessionId) throw new Failure("unknown-thread", "This folder has no thread to resume. Leave out --resume.");
   await connection.request("session/resume", { sessionId, cwd, mcpServers: [] });
   return sessionId;
+}
+
+export async function sendPrompt(
+  connection: ClientContext,
+  sessionId: string,
+  text: string,
+  signal?: AbortSignal,
+): Promise<StopReason> {
+  if (signal?.aborted) return "cancelled";
+  const cancel = (): void => void connection.notify("session/cancel", { sessionId }).catch(() => {});
+  signal?.addEventListener("abort", cancel);
+  try {
+    return (await connection.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] })).stopReason;
+  } finally {
+    signal?.removeEventListener("abort", cancel);
+  }
 }

@@ -7,7 +7,7 @@ const MAX_DETAIL_LINES = 12;
 const MAX_DIFF_LINES = 40;
 const COLOURS = { red: 31, green: 32, yellow: 33, dim: 2 };
 
-type Output = Pick<NodeJS.WriteStream, "write" | "isTTY">;
+export type Output = Pick<NodeJS.WriteStream, "write" | "isTTY">;
 
 /** Prints a turn line by line: the model's words on one stream, and what it does on another. */
 export class Printer {
@@ -40,6 +40,10 @@ export class Printer {
 
   note(text: string): void {
     this.#line(text, "dim");
+  }
+
+  warn(text: string): void {
+    this.#line(text, "yellow");
   }
 
   endLine(): void {

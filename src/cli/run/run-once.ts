@@ -1,0 +1,56 @@
+import { resolve } from "node:path";
+import { createAgent } from "../../acp/agent.ts";
+import { runTask } from "../../clients/headless.ts";
+import { type Ending, endingOfError, STOPS } from "../../clients/plain/outcome.ts";
+import { RunReport } from "../../clients/plain/run-report.ts";
+import type { Home } from "../../config/home.ts";
+import { untilAborted } from "../../domain/async.ts";
+import { Failure } from "../../domain/failure.ts";
+import { Threads } from "../../session/threads.ts";
+import { exitWhenWritten, superviseProcess } from "./process.ts";
+import { readTask } from "./task-text.ts";
+
+export interface RunOptions {
+  mode?: string;
+  model?: string;
+  resume?: string | true;
+  json?: boolean;
+}
+
+/** A thread's id, or a slip for one. */
+const ID_SHAPE = /^[\da-f]{8}[\w-]*$/i;
+
+export async function runOnce(home: Home, words: string[], options: RunOptions): Promise<never> {
+  const { mode, model, json = false } = options;
+  const interruption = superviseProcess();
+  const report = new RunReport(process.stdout, process.stderr, json);
+  const threads = new Threads(home);
+  // A thread opens on the default model, which may have no credentials.
+  if (model) process.env.BRIGADE_MODEL = model;
+
+  let ending: Ending;
+  try {
+    const { resume, task } = withTaskAfterResume(options.resume, words);
+    const prompt = await untilAborted(
+      readTask(task, (text) => report.note(text)),
+      interruption,
+    );
+    const request = { cwd: resolve(), prompt, resume, options: { mode, model } };
+    ending = STOPS[await runTask(createAgent(threads), request, report, interruption)];
+  } catch (error) {
+    ending = interruption.aborted ? STOPS.cancelled : endingOfError(error, report.threadId ? "turn" : "start");
+  }
+  const code = report.finish(ending);
+  await threads.closeAll();
+  return exitWhenWritten(ending.outcome === "interrupted" ? (interruption.reason ?? code) : code);
+}
+
+/** In `--resume "and the docs"`, the parser takes the task for the option's value. */
+function withTaskAfterResume(
+  resume: RunOptions["resume"],
+  words: string[],
+): { resume?: string | true; task: string[] } {
+  if (resume === "") throw new Failure("bad-input", "--resume was given an empty id.");
+  const isTask = typeof resume === "string" && !ID_SHAPE.test(resume) && words.every((word) => word === "-");
+  return isTask ? { resume: true, task: [resume, ...words] } : { resume, task: words };
+}

@@ -1,0 +1,95 @@
+import type { RequestPermissionRequest, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
+import { cleanOutput } from "../../domain/terminal-text.ts";
+import { plural } from "../../domain/text.ts";
+import type { Onlooker } from "../headless.ts";
+import { isTileUpdate, Tiles } from "../tiles.ts";
+import { Answer } from "./answer.ts";
+import { type Ending, EXIT_CODES } from "./outcome.ts";
+import { type Output, Printer } from "./printer.ts";
+import { type Refusal, refusalOf } from "./refusal.ts";
+
+/** They feed an editor's menus, and a list of every model would bury the turn. */
+const FOR_MENUS = new Set(["available_commands_update", "config_option_update"]);
+
+/** The client of `brigade run`: it watches one turn, refuses every approval, and reports. */
+export class RunReport implements Onlooker {
+  threadId: string | undefined;
+  readonly #stdout: Output;
+  readonly #json: boolean;
+  readonly #progress: Printer;
+  readonly #tiles = new Tiles();
+  readonly #answer = new Answer();
+  readonly #refused: Refusal[] = [];
+  #asked = false;
+  #costUsd: number | undefined;
+
+  constructor(stdout: Output, stderr: Output, json: boolean) {
+    this.#stdout = stdout;
+    this.#json = json;
+    this.#progress = new Printer(stderr, stderr);
+  }
+
+  note(text: string): void {
+    this.#progress.note(text);
+  }
+
+  opened(threadId: string): void {
+    this.threadId = threadId;
+    if (this.#json) this.#line({ type: "thread", threadId });
+    else this.note(`Thread ${threadId}`);
+  }
+
+  update(update: SessionUpdate): void {
+    const narration = this.#answer.take(update);
+    if (update.sessionUpdate === "usage_update") this.#costUsd = update.cost?.amount;
+    if (isTileUpdate(update)) {
+      const { name, status } = this.#tiles.merge(update);
+      this.#asked ||= name === "ask_user" && status === "completed";
+    }
+    if (this.#json) {
+      if (!FOR_MENUS.has(update.sessionUpdate)) this.#line({ type: "update", update });
+      return;
+    }
+    if (narration) this.note(narration);
+    if (update.sessionUpdate !== "agent_message_chunk") this.#progress.update(update);
+  }
+
+  decide({ toolCall }: RequestPermissionRequest): string {
+    const tile = this.#tiles.merge(toolCall);
+    // The plan is what was asked for, so staying in plan mode withholds nothing.
+    if (tile.kind === "switch_mode") return "reject_once";
+    const refusal = refusalOf(tile);
+    this.#refused.push(refusal);
+    if (this.#json) this.#line({ type: "refused", ...refusal });
+    else this.#progress.approval(tile, `Refused, with nobody to ask. ${refusal.reason}`);
+    return "reject_once";
+  }
+
+  /** Gives the exit code. */
+  finish(ending: Ending): number {
+    const { outcome, message }: Ending = ending.outcome === "done" && this.#asked ? this.#question() : ending;
+    const exitCode = EXIT_CODES[outcome];
+    const answer = this.#answer.text(outcome === "done");
+    if (this.#json) {
+      const thread = { threadId: this.threadId ?? null, threadCostUsd: this.#costUsd ?? null };
+      this.#line({ type: "result", outcome, exitCode, message, answer, refused: this.#refused, ...thread });
+    } else if (answer) this.#stdout.write(`${this.#stdout.isTTY ? cleanOutput(answer) : answer}\n`);
+
+    if (this.#refused.length > 0) {
+      const calls = this.#refused.map(({ title, remedy }) => `  ${title}\n    ${remedy}`);
+      const heading = `brigade: refused ${plural(calls.length, "call")} that needed approval, with nobody to ask:`;
+      this.#progress.warn([heading, ...new Set(calls)].join("\n"));
+    }
+    if (message) this.#progress.warn(`brigade: ${message}`);
+    return exitCode;
+  }
+
+  #question(): Ending {
+    const reply = `brigade run --resume ${this.threadId} "your answer"`;
+    return { outcome: "question", message: `The turn ended with a question for you. To answer: ${reply}` };
+  }
+
+  #line(record: object): void {
+    this.#stdout.write(`${JSON.stringify(record)}\n`);
+  }
+}
