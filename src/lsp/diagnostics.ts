@@ -1,0 +1,128 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { ResponseError } from "vscode-jsonrpc/node";
+import type { Diagnostic, PublishDiagnosticsParams } from "vscode-languageserver-protocol";
+import { type Connection, pathOf, uriOf } from "./connection.ts";
+import type { Documents } from "./documents.ts";
+import { errorsAmong, type Problem } from "./problems.ts";
+
+const POLL_MS = 20;
+/** A server that has published may have another round to come. */
+const QUIET_MS = 300;
+/** How long a server that publishes only what has changed is given, for a change and for a file new to it. */
+const SILENCE_MS = 1000;
+const FIRST_SILENCE_MS = 10_000;
+/** The protocol's codes for "ask again". */
+const RETRY_CODES = [-32800, -32801, -32802];
+const TSSERVER_REQUEST = "typescript.tsserverRequest";
+
+interface TsserverDiagnostic {
+  start: { line: number };
+  text: string;
+  code?: number;
+  category: string;
+}
+
+/** A server's errors, whether it publishes them or must be asked. */
+export class Diagnostics {
+  readonly #connection: Connection;
+  readonly #documents: Documents;
+  readonly #pulled = new Map<string, Problem[]>();
+  readonly #pushed = new Map<string, { problems: Problem[]; at: number }>();
+  /** Documents for whose first word we have waited. */
+  readonly #met = new Set<string>();
+  #lastPushAt = 0;
+  #lagMs = 0;
+
+  constructor(connection: Connection, documents: Documents) {
+    this.#connection = connection;
+    this.#documents = documents;
+    connection.onDiagnostics = (params) => this.#receive(params);
+    documents.onClose = (path) => {
+      for (const each of [this.#pulled, this.#pushed, this.#met]) each.delete(path);
+    };
+  }
+
+  /** The latest that is known. A server may do both: rust-analyzer publishes the compiler's and serves its own. */
+  get current(): Problem[] {
+    const pulled = [...this.#pulled.values()].flat();
+    const served = new Set(pulled.map((each) => JSON.stringify(each)));
+    const pushed = [...this.#pushed.values()].flatMap(({ problems }) => problems);
+    return [...pulled, ...pushed.filter((each) => !served.has(JSON.stringify(each)))];
+  }
+
+  /** Waits until `current` stands for the open documents. False if the server has said nothing of `path` as it is. */
+  async settle(path: string): Promise<boolean> {
+    while (this.#connection.busy || !(this.#canPull || this.#isQuiet())) await this.#pause();
+    for (const each of [...this.#documents.open.keys()]) {
+      this.#met.add(each);
+      if (this.#canPull) this.#pulled.set(each, await this.#pull(each));
+    }
+    return this.#canPull || (this.#pushed.get(path)?.at ?? 0) >= (this.#documents.open.get(path)?.sentAt ?? 0);
+  }
+
+  /** typescript-language-server publishes in rounds with no version and no end mark, but passes requests on. */
+  get #isTsserver(): boolean {
+    return this.#connection.capabilities.executeCommandProvider?.commands.includes(TSSERVER_REQUEST) ?? false;
+  }
+
+  get #canPull(): boolean {
+    const { capabilities, registered } = this.#connection;
+    return this.#isTsserver || Boolean(capabilities.diagnosticProvider) || registered.has("textDocument/diagnostic");
+  }
+
+  #receive({ uri, version, diagnostics }: PublishDiagnosticsParams): void {
+    const path = pathOf(uri);
+    if (!path || this.#isTsserver) return;
+    const document = this.#documents.open.get(path);
+    if (document && typeof version === "number" && version < document.version) return;
+    const at = performance.now();
+    const previous = this.#pushed.get(path);
+    if (document && previous && previous.at < document.sentAt) this.#lagMs = at - document.sentAt;
+    this.#pushed.set(path, { problems: errorsAmong(path, diagnostics), at });
+    this.#lastPushAt = at;
+  }
+
+  #isQuiet(): boolean {
+    const now = performance.now();
+    const silence = Math.min(Math.max(SILENCE_MS, 2 * this.#lagMs), FIRST_SILENCE_MS);
+    const awaited = [...this.#documents.open].some(
+      ([path, { sentAt }]) =>
+        (this.#pushed.get(path)?.at ?? 0) < sentAt && now - sentAt < (this.#met.has(path) ? silence : FIRST_SILENCE_MS),
+    );
+    return !awaited && now - this.#lastPushAt >= QUIET_MS;
+  }
+
+  async #pull(path: string): Promise<Problem[]> {
+    if (this.#isTsserver) return this.#askTsserver(path);
+    for (; ; await this.#pause()) {
+      try {
+        const params = { textDocument: { uri: uriOf(path) } };
+        const report = await this.#connection.request<{ items?: Diagnostic[] } | null>("textDocument/diagnostic", params);
+        return report?.items ? errorsAmong(path, report.items) : (this.#pulled.get(path) ?? []);
+      } catch (error) {
+        if (!(error instanceof ResponseError && RETRY_CODES.includes(error.code))) throw error;
+      }
+    }
+  }
+
+  async #askTsserver(path: string): Promise<Problem[]> {
+    const answers = await Promise.all(
+      ["syntacticDiagnosticsSync", "semanticDiagnosticsSync"].map((kind) =>
+        this.#connection.request<{ body?: TsserverDiagnostic[] } | null>("workspace/executeCommand", {
+          command: TSSERVER_REQUEST,
+          arguments: [kind, { file: uriOf(path) }],
+        }),
+      ),
+    );
+    return answers.flatMap((answer) => {
+      if (!answer?.body) throw new Error("tsserver gave no answer");
+      const errors = answer.body.filter(({ category }) => category === "error");
+      return errors.map(({ start, code, text }) => ({ path, line: start.line, code: code?.toString(), message: text }));
+    });
+  }
+
+  async #pause(): Promise<void> {
+    await sleep(POLL_MS, undefined, { ref: false });
+    this.#connection.ended.throwIfAborted();
+  }
+}

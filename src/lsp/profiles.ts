@@ -1,0 +1,74 @@
+import { readdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, extname, join } from "node:path";
+import { findProgram } from "../workspace/processes/programs.ts";
+import { realPath, statOf } from "../workspace/real-path.ts";
+
+export interface Surroundings {
+  program: string;
+  root: string;
+  env: NodeJS.ProcessEnv;
+  trusted: boolean;
+  isInWorkspace(path: string): boolean;
+}
+
+export interface Profile {
+  extraArgs?: string[];
+  initializationOptions?: object;
+  /** What the server is told when it asks for its configuration. */
+  settings?: object;
+}
+
+/** How each known server runs. Nothing, if it cannot work or would run the code of a workspace that is not trusted. */
+export const PROFILES: Record<string, (surroundings: Surroundings) => Profile | undefined> = {
+  typescript({ program, root, env, trusted, isInWorkspace }) {
+    const onPath = findProgram("tsserver", env);
+    const installed = [program, onPath].flatMap((each) => (each ? tsserversAbove(realPath(each)) : []));
+    const path = trusted ? [...tsserversAbove(root), ...installed][0] : installed.find((each) => !isInWorkspace(each));
+    // Left to itself, the server would load the workspace's TypeScript. Plugins load only from beside this one.
+    if (!path) return undefined;
+    const tsserver = { path, useSyntaxServer: "never" };
+    return { initializationOptions: { disableAutomaticTypingAcquisition: true, tsserver } };
+  },
+
+  python({ root, trusted }) {
+    const home = [".venv", "venv"].map((name) => join(root, name)).find((each) => statOf(join(each, "pyvenv.cfg")));
+    if (!home) return {};
+    const windows = process.platform === "win32";
+    if (trusted) return { settings: { python: { pythonPath: join(home, windows ? "Scripts/python.exe" : "bin/python") } } };
+    // The environment's packages can be read without running its interpreter.
+    const libraries = windows ? [join(home, "Lib")] : entriesOf(join(home, "lib"));
+    const analysis = { autoSearchPaths: true, extraPaths: libraries.map((each) => join(each, "site-packages")) };
+    return { settings: { python: { analysis }, basedpyright: { analysis } } };
+  },
+
+  // Even with build scripts off, a project's Cargo and toolchain files can name programs to run.
+  rust: ({ program, env, trusted }) => (trusted && !isEmptyRustupProxy(program, env) ? {} : undefined),
+
+  // It runs the go command, and through cgo a C compiler, on the workspace.
+  go: ({ trusted }) => (trusted ? {} : undefined),
+
+  // The background index would be written into the workspace.
+  cpp: ({ trusted }) => ({ extraArgs: ["--background-index=false", ...(trusted ? [] : ["--enable-config=false"])] }),
+};
+
+function tsserversAbove(path: string): string[] {
+  const own = ["lib", "node_modules/typescript/lib"].map((folder) => join(path, folder, "tsserver.js"));
+  return [...own.filter((each) => statOf(each)), ...(dirname(path) === path ? [] : tsserversAbove(dirname(path)))];
+}
+
+/** rustup puts a `rust-analyzer` on PATH whether or not the component is installed. */
+function isEmptyRustupProxy(program: string, env: NodeJS.ProcessEnv): boolean {
+  const ending = extname(program);
+  if (statOf(join(dirname(program), `rustup${ending}`))?.size !== statOf(program)?.size) return false;
+  const toolchains = entriesOf(join(env.RUSTUP_HOME ?? join(homedir(), ".rustup"), "toolchains"));
+  return !toolchains.some((toolchain) => statOf(join(toolchain, "bin", `rust-analyzer${ending}`)));
+}
+
+function entriesOf(folder: string): string[] {
+  try {
+    return readdirSync(folder).map((name) => join(folder, name));
+  } catch {
+    return [];
+  }
+}
