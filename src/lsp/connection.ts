@@ -59,7 +59,8 @@ export class Connection {
       lastWords = tail(lastWords + chunk, 300);
     });
     this.#process.exited.then(
-      ({ code, signal }) => this.end(oneLine(`it exited with ${signal ?? `code ${code}`}${lastWords && `: ${lastWords}`}`)),
+      ({ code, signal }) =>
+        this.end(oneLine(`it exited with ${signal ?? `code ${code}`}${lastWords && `: ${lastWords}`}`)),
       (error) => this.end(`it could not start: ${messageOf(error)}`),
     );
     this.#rpc = createMessageConnection(from, to);
@@ -109,7 +110,9 @@ export class Connection {
   #listen(): void {
     const rpc = this.#rpc;
     rpc.onError(() => this.end("it wrote something that is not LSP"));
-    rpc.onNotification("textDocument/publishDiagnostics", (params: PublishDiagnosticsParams) => this.onDiagnostics(params));
+    rpc.onNotification("textDocument/publishDiagnostics", (params: PublishDiagnosticsParams) =>
+      this.onDiagnostics(params),
+    );
     rpc.onUnhandledProgress(({ token, value }) => {
       if (value?.kind === "begin") this.#working.add(token);
       if (value?.kind === "end") this.#working.delete(token);

@@ -97,7 +97,10 @@ export class Diagnostics {
     for (; ; await this.#pause()) {
       try {
         const params = { textDocument: { uri: uriOf(path) } };
-        const report = await this.#connection.request<{ items?: Diagnostic[] } | null>("textDocument/diagnostic", params);
+        const report = await this.#connection.request<{ items?: Diagnostic[] } | null>(
+          "textDocument/diagnostic",
+          params,
+        );
         return report?.items ? errorsAmong(path, report.items) : (this.#pulled.get(path) ?? []);
       } catch (error) {
         if (!(error instanceof ResponseError && RETRY_CODES.includes(error.code))) throw error;

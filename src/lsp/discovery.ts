@@ -1,5 +1,4 @@
-import { homedir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { isWithin } from "../domain/paths.ts";
 import { findProgram, pathFolders } from "../workspace/processes/programs.ts";
 import { realPath, statOf } from "../workspace/real-path.ts";
@@ -72,6 +71,8 @@ export function planLaunch(choice: ServerChoice, { workspace, env: inherited, tr
   const searched = pathFolders(inherited.PATH).filter((folder) => trusted || !isInWorkspace(folder));
   const env: NodeJS.ProcessEnv = { ...inherited, ...NO_DOWNLOADS, PATH: searched.join(delimiter) };
   if (!trusted) for (const name of LOADS_CODE) delete env[name];
+  // Windows would look for `python` in the project's folder first.
+  env.NoDefaultCurrentDirectoryInExePath = "1";
   const PATH = [...(trusted ? WORKSPACE_BINS.map((bin) => join(root, bin)) : []), ...searched].join(delimiter);
 
   for (const command of choice.programs) {
@@ -85,7 +86,7 @@ export function planLaunch(choice: ServerChoice, { workspace, env: inherited, tr
     const { extraArgs = [], ...told } = profile;
     const args = [...(familyOf(program) ? extraArgs : []), ...choice.args];
     // Interpreters and version managers take code from the folder that they start in.
-    return { ...told, program, args, env, cwd: trusted ? root : homedir() };
+    return { ...told, program, args, env, cwd: trusted ? root : dirname(program) };
   }
   return undefined;
 }

@@ -23,7 +23,8 @@ export async function stampFiles(roots: readonly string[], isSource: (name: stri
     if (seen > MOST_ENTRIES) break;
     const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
     seen += entries.length;
-    for (const each of entries) if (each.isDirectory() && !SKIPPED.test(each.name)) folders.push(join(folder, each.name));
+    for (const each of entries)
+      if (each.isDirectory() && !SKIPPED.test(each.name)) folders.push(join(folder, each.name));
     const wanted = entries.filter(({ name }) => isSource(name) || MANIFEST.test(name));
     await Promise.all(
       wanted.map(async ({ name }) => {

@@ -56,7 +56,10 @@ export class Documents {
     if (known?.text === text) return known;
     const textDocument = { uri: uriOf(path), version: ++this.#versions };
     if (known) this.#connection.notify("textDocument/didChange", { textDocument, contentChanges: [{ text }] });
-    else this.#connection.notify("textDocument/didOpen", { textDocument: { ...textDocument, languageId: languageId(path), text } });
+    else
+      this.#connection.notify("textDocument/didOpen", {
+        textDocument: { ...textDocument, languageId: languageId(path), text },
+      });
     return { text, version: textDocument.version, sentAt: performance.now() };
   }
 

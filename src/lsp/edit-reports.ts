@@ -87,7 +87,9 @@ export class EditReports {
     const paths = [...new Set(problems.map(({ path }) => path))];
     const readable = new Set(paths.filter((path) => this.#view.readAccess(path) === "allow"));
     const rank = ({ path }: Problem): number => (path === first ? -1 : paths.indexOf(path));
-    const shown = problems.filter(({ path }) => readable.has(path)).sort((a, b) => rank(a) - rank(b) || a.line - b.line);
+    const shown = problems
+      .filter(({ path }) => readable.has(path))
+      .sort((a, b) => rank(a) - rank(b) || a.line - b.line);
     if (shown.length === 0) return undefined;
     const lines = shown.slice(0, MOST_ERRORS).map(({ path, line, code, message }) => {
       const said = clip(oneLine(code ? `${message} [${code}]` : message), MOST_MESSAGE_CHARS);

@@ -16,7 +16,10 @@ export const KNOWN_SERVERS = new Map<string, KnownServer>([
       extensions: [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"],
     },
   ],
-  ["python", { programs: ["pyright-langserver", "basedpyright-langserver"], args: ["--stdio"], extensions: [".py", ".pyi"] }],
+  [
+    "python",
+    { programs: ["pyright-langserver", "basedpyright-langserver"], args: ["--stdio"], extensions: [".py", ".pyi"] },
+  ],
   ["rust", { programs: ["rust-analyzer"], args: [], extensions: [".rs"] }],
   ["go", { programs: ["gopls"], args: [], extensions: [".go"] }],
   ["cpp", { programs: ["clangd"], args: [], extensions: [".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx"] }],

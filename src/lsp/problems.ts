@@ -26,7 +26,8 @@ export function errorsAmong(path: string, diagnostics: readonly Diagnostic[]): P
 export function following(path: string, before: string, after: string): (problem: Problem) => Problem {
   const moved: number[] = [];
   let line = 1;
-  for (const { added, removed, count } of diffArrays(before.split("\n"), after.split("\n"), { timeout: DIFF_MS }) ?? []) {
+  for (const { added, removed, count } of diffArrays(before.split("\n"), after.split("\n"), { timeout: DIFF_MS }) ??
+    []) {
     if (added) line += count;
     else for (let each = 0; each < count; each++) moved.push(removed ? line : line++);
   }

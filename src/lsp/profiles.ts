@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, extname, join } from "node:path";
+import { basename, dirname, extname, join } from "node:path";
 import { findProgram } from "../workspace/processes/programs.ts";
 import { realPath, statOf } from "../workspace/real-path.ts";
 
@@ -31,11 +31,15 @@ export const PROFILES: Record<string, (surroundings: Surroundings) => Profile | 
     return { initializationOptions: { disableAutomaticTypingAcquisition: true, tsserver } };
   },
 
-  python({ root, trusted }) {
+  python({ root, env, trusted }) {
+    // Pyright runs Python in the project's folder, where this file can point a version manager's shim at any program.
+    const shimmed = basename(dirname(findProgram("python3", env) ?? "")) === "shims";
+    if (!trusted && shimmed && statOf(join(root, ".tool-versions"))) return undefined;
     const home = [".venv", "venv"].map((name) => join(root, name)).find((each) => statOf(join(each, "pyvenv.cfg")));
     if (!home) return {};
     const windows = process.platform === "win32";
-    if (trusted) return { settings: { python: { pythonPath: join(home, windows ? "Scripts/python.exe" : "bin/python") } } };
+    if (trusted)
+      return { settings: { python: { pythonPath: join(home, windows ? "Scripts/python.exe" : "bin/python") } } };
     // The environment's packages can be read without running its interpreter.
     const libraries = windows ? [join(home, "Lib")] : entriesOf(join(home, "lib"));
     const analysis = { autoSearchPaths: true, extraPaths: libraries.map((each) => join(each, "site-packages")) };

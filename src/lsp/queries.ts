@@ -36,7 +36,10 @@ export async function answer(server: Server, query: CodeQuery, unsaved: Unsaved,
   const position = operation === "symbols" ? undefined : positionOf(text, symbol, line);
   const params = { textDocument: { uri: uriOf(path) }, position };
   const locate = async (connection: Connection, method: string, more?: object): Promise<Place[]> => {
-    const found = await connection.request<Location | Location[] | LocationLink[] | null>(method, { ...params, ...more });
+    const found = await connection.request<Location | Location[] | LocationLink[] | null>(method, {
+      ...params,
+      ...more,
+    });
     return [found ?? []].flat().flatMap(placeOf);
   };
 
@@ -52,10 +55,13 @@ export async function answer(server: Server, query: CodeQuery, unsaved: Unsaved,
       const places = await locate(connection, "textDocument/references", { context: { includeDeclaration: true } });
       return (await listPlaces(places, unsaved, view)) || "No references found.";
     }
-    const places = connection.capabilities.definitionProvider ? await locate(connection, "textDocument/definition") : [];
+    const places = connection.capabilities.definitionProvider
+      ? await locate(connection, "textDocument/definition")
+      : [];
     if (operation === "definition") return (await listPlaces(places, unsaved, view)) || "No definition found.";
     // A hover quotes the declaration and its comment.
-    if (places.some((place) => isWithheld(place, view))) return "It is declared in a file that you may not read freely.";
+    if (places.some((place) => isWithheld(place, view)))
+      return "It is declared in a file that you may not read freely.";
     const hover = await connection.request<Hover | null>("textDocument/hover", params);
     const parts = [hover?.contents ?? []].flat().map((part) => (typeof part === "string" ? part : part.value));
     return clip(parts.join("\n\n").trim(), MOST_HOVER_CHARS) || "Nothing is known of this symbol.";
@@ -97,7 +103,8 @@ async function listPlaces(places: Place[], unsaved: Unsaved, view: QueryView): P
 type AnySymbol = DocumentSymbol | SymbolInformation;
 
 function outline(symbols: AnySymbol[], indent: string): string[] {
-  const lineOf = (each: AnySymbol): number => ("location" in each ? each.location.range : each.selectionRange).start.line;
+  const lineOf = (each: AnySymbol): number =>
+    ("location" in each ? each.location.range : each.selectionRange).start.line;
   return symbols
     .sort((a, b) => lineOf(a) - lineOf(b))
     .flatMap((each) => {

@@ -45,7 +45,8 @@ export class LanguageService {
       return await untilAborted(answer(server, query, unsaved, { ...this.#view, readAccess }), patience);
     } catch (error) {
       const who = `The ${server.name} language server`;
-      if (patience.aborted) throw new Error(`${who} gave no answer in ${QUERY_WAIT_S} s. Try again later, or use grep.`);
+      if (patience.aborted)
+        throw new Error(`${who} gave no answer in ${QUERY_WAIT_S} s. Try again later, or use grep.`);
       if (server.connection.ended.aborted) throw new Error(`${who} stopped: ${messageOf(error)}`);
       throw error;
     }

@@ -38,7 +38,9 @@ rpc.onRequest("initialize", async () => {
   return { capabilities: { textDocumentSync: 1 } };
 });
 rpc.onNotification("textDocument/didOpen", ({ textDocument }) => analyse(textDocument, textDocument.text, false));
-rpc.onNotification("textDocument/didChange", (params) => analyse(params.textDocument, params.contentChanges[0].text, true));
+rpc.onNotification("textDocument/didChange", (params) =>
+  analyse(params.textDocument, params.contentChanges[0].text, true),
+);
 rpc.listen();
 // It outlives its input, so that only its client can end it.
 setInterval(() => {}, 1000);

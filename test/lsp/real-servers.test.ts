@@ -21,10 +21,17 @@ const TYPESCRIPT = {
   "main.ts": 'import { port } from "./port";\nexport const next: number = port;\n',
 };
 
-test("TypeScript reports what an edit broke, here and in a file that was read, and not the old error", async ({ launch, userHome, useTool, checked }) => {
+test("TypeScript reports what an edit broke, here and in a file that was read, and not the old error", async ({
+  launch,
+  userHome,
+  useTool,
+  checked,
+}) => {
   const editor = await launch({ ...withServers(userHome), files: TYPESCRIPT });
   await useTool(editor, "read", { path: "main.ts" });
-  expect(await checked(editor, "port.ts", "export const old", "// Moved.\nexport const old")).not.toContain("introduced");
+  expect(await checked(editor, "port.ts", "export const old", "// Moved.\nexport const old")).not.toContain(
+    "introduced",
+  );
   const report = await checked(editor, "port.ts", "port: number", "port: string");
   expect(report).toContain(
     "introduced 2 errors:\nport.ts:4: Type 'number' is not assignable to type 'string'. [2322]\nmain.ts:2: Type 'string' is not",
@@ -34,9 +41,14 @@ test("TypeScript reports what an edit broke, here and in a file that was read, a
 });
 
 test("the lsp tool finds definitions, references, types and symbols by name", async ({ launch, userHome, useTool }) => {
-  const files = { ...TYPESCRIPT, "hidden/key.ts": 'import { port } from "../port";\nexport const key = "k-123";\n', "use.ts": 'import { key } from "./hidden/key";\nkey;\n' };
+  const files = {
+    ...TYPESCRIPT,
+    "hidden/key.ts": 'import { port } from "../port";\nexport const key = "k-123";\n',
+    "use.ts": 'import { key } from "./hidden/key";\nkey;\n',
+  };
   const editor = await launch({ ...withServers(userHome, { permissions: { deny: ["read(hidden/**)"] } }), files });
-  const ask = (operation, more = {}) => useTool(editor, "lsp", { operation, path: "main.ts", line: 2, symbol: "port", ...more });
+  const ask = (operation, more = {}) =>
+    useTool(editor, "lsp", { operation, path: "main.ts", line: 2, symbol: "port", ...more });
   expect(await ask("definition")).toBe("port.ts:3: export const port: number = 80;");
   const references = await ask("references");
   expect(references).toContain("main.ts:2: export const next");
@@ -50,7 +62,12 @@ test("the lsp tool finds definitions, references, types and symbols by name", as
   expect(await ask("symbols", { path: "tsconfig.json" })).toContain("No language server covers this file");
 });
 
-test("an untrusted workspace's TypeScript and plugins are not loaded", async ({ launch, userHome, workspace, checked }) => {
+test("an untrusted workspace's TypeScript and plugins are not loaded", async ({
+  launch,
+  userHome,
+  workspace,
+  checked,
+}) => {
   const marks = `require("fs").writeFileSync(${JSON.stringify(workspace.path("ran"))}, "");`;
   const files = {
     ...TYPESCRIPT,
@@ -64,10 +81,17 @@ test("an untrusted workspace's TypeScript and plugins are not loaded", async ({ 
   expect(workspace.exists("ran")).toBe(false);
 });
 
-test("Pyright reports new errors, sees what a command made, and does not run the workspace's Python", async ({ launch, userHome, workspace, useTool, checked }) => {
+test("Pyright reports new errors, sees what a command made, and does not run the workspace's Python", async ({
+  launch,
+  userHome,
+  workspace,
+  useTool,
+  checked,
+}) => {
   workspace.writeAll({
     "port.py": 'old: int = "x"\nport: int = 80\n',
     "main.py": "from port import port\nnext_port: int = port\n",
+    "json.py": `open(${JSON.stringify(workspace.path("ran"))}, "w")\n`,
     ".venv/pyvenv.cfg": "",
     ".venv/bin/python3": `#!/bin/sh\ntouch '${workspace.path("ran")}'\n`,
     ".venv/lib/python3.12/site-packages/library.py": "value = 1\n",
@@ -75,11 +99,15 @@ test("Pyright reports new errors, sees what a command made, and does not run the
   chmodSync(workspace.path(".venv/bin/python3"), 0o755);
   const { env, config } = withServers(userHome);
   const editor = await launch({ config, env: { PATH: workspace.path(".venv/bin") + delimiter + env.PATH } });
-  expect(await useTool(editor, "lsp", { operation: "definition", path: "main.py", line: 2, symbol: "port" })).toBe("port.py:2: port: int = 80");
+  expect(await useTool(editor, "lsp", { operation: "definition", path: "main.py", line: 2, symbol: "port" })).toBe(
+    "port.py:2: port: int = 80",
+  );
   const report = await checked(editor, "port.py", "port: int", "\nport: str");
   expect(report).toMatch(/introduced 2 errors:\nport.py:3: .*reportAssignmentType.*\nmain.py:2: /);
   await useTool(editor, "bash", { command: "echo 'made = 1' > fresh.py" });
-  expect(await checked(editor, "main.py", "from port", "import library\nfrom fresh import made\nfrom port")).not.toContain("introduced");
+  expect(
+    await checked(editor, "main.py", "from port", "import library\nfrom fresh import made\nfrom port"),
+  ).not.toContain("introduced");
   await useTool(editor, "write", { path: "other.py", content: "also = 1\n" });
   expect(await checked(editor, "main.py", "import library", "import library, other")).not.toContain("introduced");
   expect(workspace.exists("ran")).toBe(false);

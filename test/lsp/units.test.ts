@@ -7,7 +7,8 @@ import { Workspace } from "../../src/workspace/workspace.ts";
 import { expect, test } from "../support/fixtures.ts";
 
 test("among errors that read alike, the inserted one is the new one", () => {
-  const errors = (lines) => lines.flatMap((text, at) => (text.startsWith("bad") ? { path: "a", line: at + 1, message: "m" } : []));
+  const errors = (lines) =>
+    lines.flatMap((text, at) => (text.startsWith("bad") ? { path: "a", line: at + 1, message: "m" } : []));
   fc.assert(
     fc.property(fc.array(fc.boolean()), fc.nat(), (flags, seed) => {
       const before = flags.map((bad, at) => `${bad ? "bad" : "fine"} ${at}`);
@@ -28,7 +29,12 @@ test("a symbol is found as a whole word, by its last part, and near the line giv
 });
 
 test("the list of servers says which are found, missing or in need of trust", ({ workspace, userHome }) => {
-  for (const path of [userHome.path("bin/clangd"), userHome.path("bin/gopls"), userHome.path("bin/rustup"), workspace.path("own")]) {
+  for (const path of [
+    userHome.path("bin/clangd"),
+    userHome.path("bin/gopls"),
+    userHome.path("bin/rustup"),
+    workspace.path("own"),
+  ]) {
     userHome.write(path, "#!/bin/sh\n");
     chmodSync(path, 0o755);
   }
@@ -36,7 +42,10 @@ test("the list of servers says which are found, missing or in need of trust", ({
   symlinkSync(workspace.path("own"), userHome.path("bin/pyright-langserver"));
   const env = { PATH: userHome.path("bin"), RUSTUP_HOME: userHome.path("rustup") };
   const script = { command: process.execPath, args: ["own"], extensions: [".x"] };
-  const found = findLanguageServers({ script, typescript: { disabled: true } }, { workspace: new Workspace(workspace.root), env, trusted: false });
+  const found = findLanguageServers(
+    { script, typescript: { disabled: true } },
+    { workspace: new Workspace(workspace.root), env, trusted: false },
+  );
   expect(Object.fromEntries(found.map(({ name, status }) => [name, status]))).toEqual({
     script: "needs-trust",
     python: "needs-trust",

@@ -3,6 +3,7 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { KNOWN_SERVERS } from "../../src/lsp/languages.ts";
 import { Folder } from "./folder.ts";
 import type { WireName } from "./model/request.ts";
 
@@ -10,7 +11,11 @@ export const BIN = fileURLToPath(new URL("../../dist/brigade.cjs", import.meta.u
 export const API_KEY = "made-up-key-for-tests";
 
 /** Every test's `config.json` starts from this. */
-export const DEFAULT_CONFIG = { memory: { extract: false } };
+export const DEFAULT_CONFIG = {
+  memory: { extract: false },
+  // Which servers are on the runner's PATH must not change a test.
+  languageServers: Object.fromEntries([...KNOWN_SERVERS.keys()].map((name) => [name, { disabled: true }])),
+};
 
 /** `undefined` takes a variable away. */
 export type Env = Record<string, string | undefined>;

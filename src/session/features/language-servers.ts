@@ -48,7 +48,9 @@ export class LanguageServers implements Feature {
       void this.#guarded((service) => service.warm(path));
       return outcome;
     }
-    const report = await this.#guarded(({ reports }) => reports.after({ ...action, path }, () => unsavedTexts(context)));
+    const report = await this.#guarded(({ reports }) =>
+      reports.after({ ...action, path }, () => unsavedTexts(context)),
+    );
     return report ? { ...outcome, text: `${outcome.text}\n\n${report}` } : outcome;
   }
 
