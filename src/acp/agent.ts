@@ -7,8 +7,10 @@ import {
   type AgentRequestParamsByMethod,
   type AgentRequestResponsesByMethod,
   agent,
+  RequestError,
 } from "@agentclientprotocol/sdk/unstable";
 import { toConfigOptions } from "../../translator/choices.ts";
+import { VERSION } from "../config/version.ts";
 import { Failure } from "../domain/failure.ts";
 import { loadCatalogue } from "../engine/models/catalogue.ts";
 import { listThreads } from "../session/store/shelf.ts";
@@ -24,28 +26,33 @@ type Handler<M extends AgentRequestMethod> = (
   signal: AbortSignal,
 ) => AgentRequestResponsesByMethod[M] | Promise<AgentRequestResponsesByMethod[M]>;
 
-/** The protocol's methods, for one connection to the process's threads. */
-export function createAgent(threads: Threads): AgentApp {
+/** A process that outlives its clients. */
+export interface SharedHost {
+  /** Where a client with no folder of its own starts a thread. */
+  workspace: string;
+}
+
+/** The protocol's methods, for one connection to the process's threads. Under a `host`, its turns outlive it. */
+export function createAgent(threads: Threads, host?: SharedHost): AgentApp {
   const app = agent({ name: "brigade" });
   let connection: Connection;
-  app.onConnect(({ client, closed }) => {
-    connection = new Connection(client, threads);
-    closed.then(() => connection.detachAll());
+  app.onConnect(({ client, signal }) => {
+    connection = new Connection(client, threads, signal);
   });
 
+  async function answer(method: string, work: () => unknown): Promise<unknown> {
+    try {
+      return await work();
+    } catch (error) {
+      throw toRequestError(method, error);
+    } finally {
+      await connection.outbox.flushed();
+    }
+  }
+
   function on<M extends AgentRequestMethod>(method: M, handle: Handler<M>): void {
-    const handler = async ({
-      params,
-      signal,
-    }: AgentRequestContext<AgentRequestParamsByMethod[M]>): Promise<unknown> => {
-      try {
-        return await handle(connection, params, signal);
-      } catch (error) {
-        throw toRequestError(method, error);
-      } finally {
-        await connection.outbox.flushed();
-      }
-    };
+    const handler = ({ params, signal }: AgentRequestContext<AgentRequestParamsByMethod[M]>): Promise<unknown> =>
+      answer(method, () => handle(connection, params, signal));
     app.onRequest(method, handler as AgentRequestHandlersByMethod[M]);
   }
 
@@ -66,11 +73,15 @@ export function createAgent(threads: Threads): AgentApp {
   );
   on("session/load", (connection, params) => connection.reopen(params, "replay"));
   on("session/resume", (connection, params) => connection.reopen(params, "skip"));
-  on("session/list", (_, { cwd, cursor }) => {
+  on("session/list", (connection, { cwd, cursor }) => {
     if (cwd && !isAbsolute(cwd)) throw new Failure("bad-input", `cwd must be an absolute path, and "${cwd}" is not.`);
     const page = listThreads(threads.home, cwd ?? undefined, cursor ?? undefined);
     return {
-      sessions: page.threads.map(({ id, ...summary }) => ({ sessionId: id, ...summary })),
+      sessions: page.threads.map(({ id, ...summary }) => ({
+        sessionId: id,
+        ...summary,
+        ...connection.statusOf(threads.find(id)),
+      })),
       nextCursor: page.nextCursor,
     };
   });
@@ -83,7 +94,9 @@ export function createAgent(threads: Threads): AgentApp {
     connection.detach(sessionId);
     return {};
   });
-  on("session/prompt", (connection, params, signal) => connection.prompt(params, signal));
+  on("session/prompt", (connection, params, signal) =>
+    connection.prompt(params, host ? connection.takenBack(signal) : signal),
+  );
   on("session/set_mode", async (connection, { sessionId, modeId }) => {
     await connection.attachment(sessionId).thread.choose("mode", modeId);
     return {};
@@ -93,5 +106,25 @@ export function createAgent(threads: Threads): AgentApp {
     await thread.choose(configId, String(value));
     return { configOptions: toConfigOptions(thread.view) };
   });
+  app.onRequest("*", ({ method, params }) =>
+    answer(method, async () => {
+      if (method === "_brigade/info")
+        return { version: VERSION, workspace: host?.workspace, openThreads: threads.size };
+      if (method === "_brigade/detach") {
+        connection.detach(connection.attachment(sessionIdIn(params)).thread.id);
+        return {};
+      }
+      const table = method.startsWith("_brigade/") ? (await import("./extensions/methods.ts")).EXTENSIONS : undefined;
+      const extension = table?.[method];
+      if (!extension) throw RequestError.methodNotFound(method);
+      return extension(params, threads);
+    }),
+  );
   return app.onNotification("session/cancel", ({ params }) => threads.find(params.sessionId)?.jobs.cancelRunning());
+}
+
+function sessionIdIn(params: unknown): string {
+  const { sessionId } = (params ?? {}) as { sessionId?: unknown };
+  if (typeof sessionId !== "string") throw new Failure("bad-input", "sessionId must be a string.");
+  return sessionId;
 }

@@ -6,7 +6,8 @@ import { sessionOf, toNotifications } from "../../translator/sessions.ts";
 import type { ApprovalRequest, Verdict } from "../domain/approval.ts";
 import type { Client } from "../domain/client.ts";
 import type { Editor } from "../domain/editor.ts";
-import type { ThreadEvent } from "../domain/events.ts";
+import { notice, type ThreadEvent, type TurnState } from "../domain/events.ts";
+import { escapeMarkdown } from "../domain/markdown.ts";
 import type { Question } from "../domain/question.ts";
 import type { Thread } from "../session/thread.ts";
 import type { Outbox } from "./outbox.ts";
@@ -16,6 +17,8 @@ export interface Peer {
   client: AgentContext;
   declared: ClientCapabilities;
   outbox: Outbox;
+  /** It declared `_meta.brigade`, and so is told what ACP has no words for. */
+  extended: boolean;
 }
 
 /** One ACP client, as one thread sees it. */
@@ -24,10 +27,13 @@ export class Attachment implements Client {
   readonly editor: Editor | undefined;
   readonly #peer: Peer;
   readonly #viewer: Viewer;
+  readonly #introduced: Promise<void>;
 
-  constructor(peer: Peer, thread: Thread) {
+  /** Clients drop requests about a session that they do not know yet, so none is sent until `introduced`. */
+  constructor(peer: Peer, thread: Thread, introduced: Promise<void>) {
     this.thread = thread;
-    this.editor = editorOf(peer, thread.id);
+    this.editor = editorOf(peer, thread.id, introduced);
+    this.#introduced = introduced;
     this.#peer = peer;
     this.#viewer = { abilities: abilitiesOf(peer.declared), root: thread.workspace.root };
   }
@@ -37,29 +43,41 @@ export class Attachment implements Client {
       this.#peer.outbox.post(notification);
   }
 
+  turnChanged(turn: TurnState, own: boolean): void {
+    if (this.#peer.extended) this.#peer.outbox.postExtension("_brigade/turn", { sessionId: this.thread.id, ...turn });
+    else if (!own && turn.state === "idle" && turn.error) this.emit(notice("error", escapeMarkdown(turn.error)));
+  }
+
   async approve(approval: ApprovalRequest, signal: AbortSignal): Promise<Verdict> {
     const { client, outbox } = this.#peer;
     const sessionId = sessionOf(approval.child, this.#viewer, this.thread.id);
     const { updates, request } = toQuestion(approval, this.#viewer);
+    await this.#introduced;
+    signal.throwIfAborted();
     for (const update of updates) outbox.post({ sessionId, update });
     await outbox.flushed();
     signal.throwIfAborted();
     const response = await client.request("session/request_permission", { sessionId, ...request }, until(signal));
+    // A client says this when it closes the thread, which is no decision of the user's.
+    if (response?.outcome?.outcome === "cancelled") throw new Error("The client gave the request up.");
     return toVerdict(response, request.options);
   }
 
   async ask(question: Question, signal: AbortSignal): Promise<string | undefined> {
     const { client, outbox, declared } = this.#peer;
     if (!declared.elicitation?.form) throw new Error("This client shows no forms.");
+    await this.#introduced;
     await outbox.flushed();
+    signal.throwIfAborted();
     return toAnswer(await client.request("elicitation/create", toElicitation(question, this.thread.id), until(signal)));
   }
 }
 
-function editorOf({ client, declared }: Peer, sessionId: string): Editor | undefined {
+function editorOf({ client, declared }: Peer, sessionId: string, introduced: Promise<void>): Editor | undefined {
   const editor: Editor = {};
   if (declared.fs?.readTextFile) {
     editor.read = async (path, signal) => {
+      await introduced;
       const response = await client.request("fs/read_text_file", { sessionId, path }, until(signal));
       if (typeof response?.content !== "string") throw new Error("The editor answered a read without any content.");
       return response.content;
@@ -67,6 +85,7 @@ function editorOf({ client, declared }: Peer, sessionId: string): Editor | undef
   }
   if (declared.fs?.writeTextFile) {
     editor.write = async (path, content, signal) => {
+      await introduced;
       await client.request("fs/write_text_file", { sessionId, path, content }, until(signal));
     };
   }

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type {
   AgentContext,
   ClientCapabilities,
@@ -14,6 +15,7 @@ import { toConfigOptions, toModes } from "../../translator/choices.ts";
 import { toPromptParts } from "../../translator/prompt.ts";
 import { log } from "../audit/log.ts";
 import { submit } from "../commands/dispatch.ts";
+import type { TurnState } from "../domain/events.ts";
 import { Failure } from "../domain/failure.ts";
 import { clip } from "../domain/text.ts";
 import type { Thread } from "../session/thread.ts";
@@ -23,6 +25,14 @@ import { handshake } from "./handshake.ts";
 import { Outbox } from "./outbox.ts";
 import { toThreadRequest } from "./thread-request.ts";
 
+export interface ThreadStatus {
+  turn: TurnState;
+  /** An approval or a question is open. */
+  waiting: boolean;
+}
+
+const warmed = new WeakSet<Thread>();
+
 /** One client's side of the agent: what it declared, and the threads that it is attached to. */
 export class Connection implements Peer {
   readonly client: AgentContext;
@@ -30,11 +40,17 @@ export class Connection implements Peer {
   declared: ClientCapabilities = {};
   readonly #threads: Threads;
   readonly #attachments = new Map<string, Attachment>();
+  readonly #closed: AbortSignal;
 
-  constructor(client: AgentContext, threads: Threads) {
+  constructor(client: AgentContext, threads: Threads, closed: AbortSignal) {
     this.client = client;
     this.outbox = new Outbox(client);
     this.#threads = threads;
+    this.#closed = closed;
+    // At once, before its open requests fail: that must not count as this client's answer.
+    closed.addEventListener("abort", () => {
+      for (const sessionId of this.#attachments.keys()) this.detach(sessionId);
+    });
   }
 
   initialize({ clientCapabilities = {} }: InitializeRequest): InitializeResponse {
@@ -42,9 +58,22 @@ export class Connection implements Peer {
     return handshake(clientCapabilities, this.#threads.home);
   }
 
-  #attach(thread: Thread): Attachment {
+  get extended(): boolean {
+    return Boolean(this.declared._meta?.brigade);
+  }
+
+  /** How a thread stands, for the `_meta` of a response. */
+  statusOf(thread: Thread | undefined): { _meta?: { brigade: ThreadStatus } } {
+    if (!this.extended) return {};
+    const { turn = { state: "idle" } as const, waiting = false } = thread?.audience ?? {};
+    return { _meta: { brigade: { turn, waiting } } };
+  }
+
+  #attach(thread: Thread, introduced: Promise<void>): Attachment {
+    // The client may have gone while its thread was being opened, and nothing would detach it again.
+    if (this.#closed.aborted) throw new Failure("failed", "The client left before its thread was open.");
     this.detach(thread.id);
-    const attachment = new Attachment(this, thread);
+    const attachment = new Attachment(this, thread, introduced);
     this.#attachments.set(thread.id, attachment);
     thread.audience.attach(attachment);
     return attachment;
@@ -56,22 +85,35 @@ export class Connection implements Peer {
     this.#attachments.delete(sessionId);
   }
 
-  detachAll(): void {
-    for (const sessionId of this.#attachments.keys()) this.detach(sessionId);
-  }
-
   /** Attaches to a thread that a request has opened, and gives the answer. Must be the handler's last act. */
   async open(thread: Thread, history: "replay" | "skip" = "skip"): Promise<NewSessionResponse> {
     const replayOf = history === "replay" ? (await import("../session/store/replay.ts")).replayOf : undefined;
-    const attachment = this.#attach(thread);
-    for (const event of replayOf?.(thread.journal.branch, thread.jobs.busy) ?? []) attachment.emit(event);
+    let introduce = (): void => {};
+    const attachment = this.#attach(thread, new Promise((resolve) => (introduce = resolve)));
+    // Nothing is awaited between attaching and catching up, so no event falls between the two or into both.
+    const { before = thread.journal.branch, shown } = thread.audience.running ?? {};
+    const missed = replayOf ? [...replayOf(before), ...(shown?.events ?? [])] : (shown?.unfinished ?? []);
+    for (const event of missed) attachment.emit(event);
     await this.outbox.flushed();
-    // Zed drops commands that arrive before the response, and this is the first moment after it.
-    setImmediate(() => {
+    // Zed drops commands that arrive before the response.
+    void this.#responded().then(() => {
+      introduce();
       warmUp(thread).catch((error: unknown) => log("error", "a thread did not warm up", { error }));
     });
     const { view } = thread;
-    return { sessionId: thread.id, modes: toModes(view), configOptions: toConfigOptions(view) };
+    return {
+      sessionId: thread.id,
+      modes: toModes(view),
+      configOptions: toConfigOptions(view),
+      ...this.statusOf(thread),
+    };
+  }
+
+  /** Resolves just after the response of the handler that is about to return, which waits for the outbox too. */
+  async #responded(): Promise<void> {
+    await setImmediate();
+    await this.outbox.flushed();
+    await setImmediate();
   }
 
   async reopen(
@@ -82,7 +124,7 @@ export class Connection implements Peer {
     const own = this.#attachments.get(params.sessionId);
     this.detach(params.sessionId);
     const thread = await this.#threads.load(params.sessionId, request).catch((error: unknown) => {
-      if (own) this.#attach(own.thread);
+      if (own) this.#attach(own.thread, Promise.resolve());
       throw error;
     });
     const { sessionId: _, ...response } = await this.open(thread, history);
@@ -93,6 +135,17 @@ export class Connection implements Peer {
   async close(sessionId: string): Promise<void> {
     if (this.attachment(sessionId).thread.audience.size === 1) await this.#threads.close(sessionId);
     this.detach(sessionId);
+  }
+
+  /** The SDK aborts a handler's signal when the connection closes too. This one aborts for `$/cancel_request` alone. */
+  takenBack(signal: AbortSignal): AbortSignal {
+    const controller = new AbortController();
+    const forward = (): void => {
+      if (!this.#closed.aborted) controller.abort(signal.reason);
+    };
+    if (signal.aborted) forward();
+    else signal.addEventListener("abort", forward, { once: true });
+    return controller.signal;
   }
 
   async prompt({ sessionId, prompt }: PromptRequest, withdrawn: AbortSignal): Promise<PromptResponse> {
@@ -114,5 +167,6 @@ async function warmUp(thread: Thread): Promise<void> {
   const kit = await thread.kit();
   await (await import("../commands/catalogue.ts")).announceCommands(kit);
   if (thread.journal.started) kit.reportUsage();
-  kit.warmUp();
+  if (!warmed.has(thread)) kit.warmUp();
+  warmed.add(thread);
 }

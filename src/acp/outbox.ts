@@ -1,9 +1,12 @@
 import type { AgentContext, SessionNotification } from "@agentclientprotocol/sdk/unstable";
 
+type Letter =
+  { method: "session/update"; params: SessionNotification } | { method: `_brigade/${string}`; params: object };
+
 /** Sends a connection's updates in order. Text that piles up behind a send goes out as one chunk. */
 export class Outbox {
   readonly #client: AgentContext;
-  #waiting: SessionNotification[] = [];
+  #waiting: Letter[] = [];
   #sending: Promise<void> | undefined;
 
   constructor(client: AgentContext) {
@@ -12,9 +15,14 @@ export class Outbox {
 
   post(notification: SessionNotification): void {
     const last = this.#waiting.at(-1);
-    const merged = last && merge(last, notification);
-    if (merged) this.#waiting[this.#waiting.length - 1] = merged;
-    else this.#waiting.push(notification);
+    const merged = last?.method === "session/update" && merge(last.params, notification);
+    if (merged) last.params = merged;
+    else this.#waiting.push({ method: "session/update", params: notification });
+    this.#sending ??= this.#send();
+  }
+
+  postExtension(method: `_brigade/${string}`, params: object): void {
+    this.#waiting.push({ method, params });
     this.#sending ??= this.#send();
   }
 
@@ -28,7 +36,7 @@ export class Outbox {
       const batch = this.#waiting;
       this.#waiting = [];
       // A closed connection ends its threads' attachment by itself.
-      await Promise.allSettled(batch.map((notification) => this.#client.notify("session/update", notification)));
+      await Promise.allSettled(batch.map(({ method, params }) => this.#client.notify(method, params)));
     }
     this.#sending = undefined;
   }

@@ -1,6 +1,7 @@
 import { type AnyMessage, ndJsonStream, type Stream } from "@agentclientprotocol/sdk/unstable";
 import { log } from "../audit/log.ts";
 import { withMissingLists } from "./lenient.ts";
+import { wellFormed } from "./well-formed.ts";
 
 const MAX_LINE_BYTES = 128 * 1024 * 1024;
 const NEWLINE = 0x0a;
@@ -35,15 +36,6 @@ function claimStdout(): (line: Uint8Array) => Promise<void> {
   process.stdout.on("error", () => {});
   return (line) =>
     new Promise((resolve, reject) => write(wellFormed(line), (error) => (error ? reject(error) : resolve())));
-}
-
-/** Strict parsers refuse a line with half a surrogate pair, which is all that `JSON.stringify` writes as `\ud…`. */
-function wellFormed(line: Uint8Array): Uint8Array | string {
-  const bytes = Buffer.from(line.buffer, line.byteOffset, line.byteLength);
-  if (!bytes.includes("\\ud")) return line;
-  return bytes
-    .toString()
-    .replace(/\\(?:ud[89a-f][\da-f]{2}|.)/g, (escaped) => (escaped.length === 6 ? "\uFFFD" : escaped));
 }
 
 /** Yields whole lines. The SDK would close the connection on one that is too long. */

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { Home } from "../config/home.ts";
 import { Threads } from "../session/threads.ts";
 import { serveStdio } from "./serve.ts";
@@ -10,8 +10,10 @@ export function register(program: Command, home: Home): void {
     .command("acp")
     .description("Serve the Agent Client Protocol on stdio. This is what an editor runs.")
     .option("--demo", "use a scripted model on a throwaway sample project; needs no key")
-    .addHelpText("after", "\nExample:\n  brigade acp --demo")
-    .action(async ({ demo }: { demo?: boolean }) => {
+    .addOption(new Option("--attach", "share the threads of the running `brigade gateway`").conflicts("demo"))
+    .addHelpText("after", "\nExamples:\n  brigade acp --demo\n  brigade acp --attach")
+    .action(async ({ demo, attach }: { demo?: boolean; attach?: boolean }) => {
+      if (attach) return (await import("../gateway/bridge.ts")).bridgeStdio(home);
       serveStdio(demo ? await (await import("./demo/stage.ts")).stageDemo(DEMO_WORD_DELAY_MS) : new Threads(home));
     });
 }

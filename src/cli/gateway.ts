@@ -1,4 +1,71 @@
-import type { Command } from "commander";
+import { resolve } from "node:path";
+import { type Command, InvalidArgumentError } from "commander";
 import type { Home } from "../config/home.ts";
+import { Threads } from "../session/threads.ts";
+import { serveUntilSignal } from "./serve.ts";
 
-export function register(_program: Command, _home: Home): void {}
+interface Options {
+  port: number;
+  host: string;
+  idle: number;
+}
+
+export function register(program: Command, home: Home): void {
+  program
+    .command("gateway")
+    .description("Serve ACP over WebSocket and the web page, so that several clients can share a thread.")
+    .option("--port <number>", "the port; 0 takes any free one", numberWithin(0, 65_535), 7777)
+    .option(
+      "--host <address>",
+      "the address to listen on; any but loopback lets other machines in",
+      nonEmpty,
+      "127.0.0.1",
+    )
+    .option(
+      "--idle <seconds>",
+      "close a thread after this long with no client and no work",
+      numberWithin(1, 604_800),
+      600,
+    )
+    .addHelpText("after", "\nBRIGADE_TOKEN sets the token.\n\nExample:\n  brigade gateway --port 8080")
+    .action((options: Options) => serveGateway(home, options));
+}
+
+async function serveGateway(home: Home, { host, port, idle }: Options): Promise<void> {
+  const [{ startGateway }, { takeToken }, { isLoopback }, { ACP_PATH, authorityOf, pageUrlOf }] = await Promise.all([
+    import("../gateway/server.ts"),
+    import("../gateway/token.ts"),
+    import("../gateway/guard.ts"),
+    import("../gateway/address.ts"),
+  ]);
+  const exposed = !isLoopback(host);
+  const threads = new Threads(home);
+  const { address, close } = await startGateway(threads, {
+    host,
+    port,
+    token: takeToken(exposed),
+    workspace: resolve(),
+  });
+  threads.keepUnusedFor(idle * 1000);
+  serveUntilSignal(close);
+  if (exposed) {
+    process.stderr.write(
+      `Warning: the gateway listens on ${host}, beyond this machine, and nothing is encrypted. ` +
+        "Whoever sees the token can run commands as you. An SSH tunnel to loopback is safer.\n",
+    );
+  }
+  process.stdout.write(`Web page  ${pageUrlOf(address)}\nACP       ws://${authorityOf(address)}${ACP_PATH}\n`);
+}
+
+function numberWithin(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+/** To Node, an empty host means every interface. */
+function nonEmpty(text: string): string {
+  if (text.trim()) return text.trim();
+  throw new InvalidArgumentError("Give an address, such as 127.0.0.1.");
+}

@@ -7,6 +7,12 @@ const WIND_DOWN_MS = 1500;
 
 /** Serves ACP on stdio until the editor goes or a signal comes. */
 export function serveStdio(threads: Threads): void {
+  const exit = serveUntilSignal(() => threads.closeAll());
+  createAgent(threads).connect(openStdio()).closed.then(exit, exit);
+}
+
+/** Sets the process up as a server. Gives the function that winds it down and exits, as a signal does. */
+export function serveUntilSignal(windDown: () => Promise<void>): () => void {
   // One thread's fault must not end the others.
   process.on("uncaughtException", (error) => log("error", "uncaught exception", { error }));
   process.on("unhandledRejection", (error) => log("error", "unhandled rejection", { error }));
@@ -14,8 +20,8 @@ export function serveStdio(threads: Threads): void {
 
   const exit = (): void => {
     setTimeout(() => process.exit(0), WIND_DOWN_MS);
-    threads.closeAll().finally(() => process.exit(0));
+    windDown().finally(() => process.exit(0));
   };
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, exit);
-  createAgent(threads).connect(openStdio()).closed.then(exit, exit);
+  return exit;
 }

@@ -1,8 +1,9 @@
 import type { Client } from "../domain/client.ts";
 import type { StopReason } from "../domain/events.ts";
-import { Failure } from "../domain/failure.ts";
+import { Failure, messageOf } from "../domain/failure.ts";
 import { escapeMarkdown } from "../domain/markdown.ts";
 import { type PromptPart, typedText } from "../domain/prompt.ts";
+import type { Job } from "../session/jobs.ts";
 import type { Thread } from "../session/thread.ts";
 import type { Command, CommandResult, Invocation } from "./command.ts";
 
@@ -41,7 +42,25 @@ export function submit(thread: Thread, { parts, from, withdrawn }: Submission): 
   };
   return duringTurn
     ? thread.jobs.beside(job, withdrawn)
-    : thread.jobs.inTurn((signal) => thread.exclusively(() => job(signal)), withdrawn);
+    : thread.jobs.inTurn((signal) => thread.exclusively(() => announced(thread, from, job, signal)), withdrawn);
+}
+
+/** Only the sender gets a response, so the other clients are told when the job begins and how it ends. */
+async function announced(
+  { audience, journal }: Thread,
+  from: Client,
+  job: Job,
+  signal: AbortSignal,
+): Promise<StopReason> {
+  audience.beginTurn(from, journal.branch);
+  try {
+    const stopReason = await job(signal);
+    audience.endTurn({ stopReason: signal.aborted ? "cancelled" : stopReason });
+    return stopReason;
+  } catch (error) {
+    audience.endTurn(signal.aborted ? { stopReason: "cancelled" } : { error: messageOf(error) });
+    throw error;
+  }
 }
 
 async function runCommand(command: Command, invocation: Invocation): Promise<CommandResult> {

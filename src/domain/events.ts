@@ -53,6 +53,9 @@ export type Emit = (event: ThreadEvent) => void;
 
 export type StopReason = "end_turn" | "max_tokens" | "max_turn_requests" | "refusal" | "cancelled";
 
+/** Whether a prompt is being worked on, and otherwise how the last one ended, if this process ran it. */
+export type TurnState = { state: "running" } | { state: "idle"; stopReason?: StopReason; error?: string };
+
 export type CompactionStatus = "in_progress" | "completed" | "failed" | "cancelled";
 
 export interface PlanEntry {

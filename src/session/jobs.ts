@@ -14,6 +14,10 @@ export class Jobs {
     return this.#queued.length > 0;
   }
 
+  get idle(): boolean {
+    return !this.busy && this.#beside.size === 0;
+  }
+
   /** Can be cancelled from the moment that this returns. `withdrawn` cancels this job alone. */
   inTurn(job: Job, withdrawn: AbortSignal): Promise<StopReason> {
     const controller = new AbortController();

@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { isAbsolute } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { log } from "../audit/log.ts";
 import { type Home, withTilde } from "../config/home.ts";
 import { Failure } from "../domain/failure.ts";
 import type { McpServerSpec } from "../domain/mcp-server.ts";
@@ -9,6 +11,8 @@ import { BRIGADE_FORMAT, headerFor, noteIn } from "./store/entries.ts";
 import { Journal } from "./store/journal.ts";
 import { deleteThreadFile, findThreadFile, noSuchThread, threadFile } from "./store/shelf.ts";
 import { Thread } from "./thread.ts";
+
+const SWEEP_MS = 5000;
 
 export interface ThreadRequest {
   cwd: string;
@@ -21,8 +25,31 @@ export class Threads {
   readonly home: Home;
   readonly #open = new Map<string, Thread>();
 
+  /** When each thread was first found with no client and no work. Only where threads are kept for a client's return. */
+  #unusedSince: WeakMap<Thread, number> | undefined;
+
   constructor(home: Home) {
     this.home = home;
+  }
+
+  get size(): number {
+    return this.#open.size;
+  }
+
+  /** Keeps a thread that has no client and no work as it is for this long, and then closes it. */
+  keepUnusedFor(ms: number): void {
+    const unusedSince = new WeakMap<Thread, number>();
+    this.#unusedSince = unusedSince;
+    const sweep = (): void => {
+      for (const thread of this.#open.values()) {
+        const since = unusedSince.get(thread);
+        if (isInUse(thread)) unusedSince.delete(thread);
+        else if (since === undefined) unusedSince.set(thread, performance.now());
+        else if (performance.now() - since >= ms)
+          this.close(thread.id).catch((error: unknown) => log("warn", "an unused thread did not close", { error }));
+      }
+    };
+    setInterval(sweep, Math.min(ms / 4, SWEEP_MS)).unref();
   }
 
   create(request: ThreadRequest): Promise<Thread> {
@@ -31,11 +58,14 @@ export class Threads {
     return this.#start(id, new Journal(threadFile(this.home, workspace.root, id)), workspace, request);
   }
 
-  /** A thread that is open and in use is joined as it is. Any other is opened afresh, as this request describes it. */
+  /** A thread that is open and in use, or kept, is joined as it is. Any other is opened afresh, as this request describes it. */
   async load(id: string, request: ThreadRequest): Promise<Thread> {
     const workspace = workspaceFor(request);
     const open = this.#open.get(id);
-    if (open && (open.jobs.busy || open.audience.size > 0)) return open;
+    if (open && (isInUse(open) || this.#isKeptAs(open, workspace, request))) {
+      this.#unusedSince?.delete(open);
+      return open;
+    }
     const journal = open && !open.journal.started ? open.journal : this.#read(id);
     await this.close(id);
     return this.#start(id, journal, workspace, request);
@@ -78,6 +108,17 @@ export class Threads {
     if (file) deleteThreadFile(file);
   }
 
+  /** Reloading a page must not end the thread's background commands. A client that names no servers takes it as it is. */
+  #isKeptAs({ workspace, mcpServers, journal }: Thread, wanted: Workspace, request: ThreadRequest): boolean {
+    return (
+      this.#unusedSince !== undefined &&
+      workspace.root === wanted.root &&
+      (request.additionalDirectories.length === 0 || isDeepStrictEqual(workspace.folders, wanted.folders)) &&
+      (request.mcpServers.length === 0 || isDeepStrictEqual(mcpServers, request.mcpServers)) &&
+      (!journal.started || (existsSync(journal.path) && journal.catchUp().length === 0))
+    );
+  }
+
   #read(id: string): Journal {
     const file = findThreadFile(this.home, id);
     if (!file) throw noSuchThread(id);
@@ -96,6 +137,10 @@ export class Threads {
     this.#open.set(id, winner);
     return winner;
   }
+}
+
+function isInUse({ jobs, audience }: Thread): boolean {
+  return !jobs.idle || audience.size > 0;
 }
 
 function workspaceFor({ cwd, additionalDirectories }: ThreadRequest): Workspace {

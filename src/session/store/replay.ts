@@ -6,11 +6,11 @@ import type { ToolResultDetails } from "../../engine/tool-runner.ts";
 import { type Entry, type MessageBody, noteIn } from "./entries.ts";
 import { INTERRUPTED } from "./history.ts";
 
-/** The events that show stored entries as they were shown live. In a `running` thread the last calls stay open. */
-export function replayOf(entries: readonly Entry[], running = false): ThreadEvent[] {
+/** The events that show stored entries as they were shown live. */
+export function replayOf(entries: readonly Entry[]): ThreadEvent[] {
   const replay = new Replay();
   for (const entry of entries) replay.add(entry);
-  if (!running) replay.endOpenCalls();
+  replay.endOpenCalls();
   return replay.events;
 }
 

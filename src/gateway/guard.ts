@@ -1,0 +1,56 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import type { IncomingHttpHeaders } from "node:http";
+import { isIP } from "node:net";
+import { hostname } from "node:os";
+
+/** A browser cannot set a header on a WebSocket, so it offers `acp` and `bearer.<token>` as subprotocols. */
+const BEARER_PROTOCOL = "bearer.";
+
+export interface Refusal {
+  status: number;
+  text: string;
+}
+
+export function isLoopback(host: string): boolean {
+  return host === "localhost" || host === "::1" || (isIP(host) === 4 && host.startsWith("127."));
+}
+
+/**
+ * Keeps out other sites' pages: one that calls across origins, and one whose own name was pointed at this machine.
+ * Any port will do in `Host`, so that a tunnel works.
+ */
+export function checkSource({ host, origin }: IncomingHttpHeaders, boundTo: string): Refusal | undefined {
+  const [, inBrackets, name = inBrackets] =
+    /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::\d+)?$/.exec(host?.toLowerCase() ?? "") ?? [];
+  if (name === undefined || !isOwnName(name, boundTo))
+    return { status: 403, text: "The Host header does not name this gateway. Use the URL that it printed." };
+  if (origin !== undefined && origin.toLowerCase() !== `http://${host?.toLowerCase()}`)
+    return { status: 403, text: "Only the gateway's own page may call it from a browser." };
+  return undefined;
+}
+
+function isOwnName(name: string, boundTo: string): boolean {
+  if (isLoopback(name)) return true;
+  return !isLoopback(boundTo) && (isIP(name) !== 0 || [boundTo.toLowerCase(), hostname().toLowerCase()].includes(name));
+}
+
+export function checkToken(headers: IncomingHttpHeaders, token: string): Refusal | undefined {
+  const offered = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? tokenInProtocols(headers);
+  if (offered !== undefined && timingSafeEqual(digest(offered), digest(token))) return undefined;
+  const fault = offered === undefined ? "A token is required" : "The token is wrong";
+  return { status: 401, text: `${fault}. Send the one in the URL that the gateway printed, as Authorization: Bearer.` };
+}
+
+function tokenInProtocols(headers: IncomingHttpHeaders): string | undefined {
+  const protocols = headers["sec-websocket-protocol"]?.split(",").map((each) => each.trim());
+  const encoded = protocols?.find((each) => each.startsWith(BEARER_PROTOCOL))?.slice(BEARER_PROTOCOL.length);
+  try {
+    return encoded && decodeURIComponent(encoded);
+  } catch {
+    return encoded;
+  }
+}
+
+function digest(text: string): Buffer {
+  return createHash("sha256").update(text).digest();
+}
