@@ -13,6 +13,7 @@ import type {
 import { untilAborted } from "../domain/async.ts";
 import { messageOf } from "../domain/failure.ts";
 import { oneLine, tail } from "../domain/text.ts";
+import { spawnable } from "../workspace/processes/batch-file.ts";
 import { type Supervised, spawnSupervised } from "../workspace/processes/supervised.ts";
 import type { Launch } from "./discovery.ts";
 
@@ -45,10 +46,7 @@ export class Connection {
     const { program, args, cwd, env } = launch;
     this.#launch = launch;
     this.#folders = folders.map((folder) => ({ uri: uriOf(folder), name: basename(folder) }));
-    const options = { cwd, env, stdio: "pipe" } as const;
-    this.#process = /\.(cmd|bat)$/i.test(program)
-      ? spawnSupervised(env.COMSPEC ?? "cmd.exe", ["/d", "/c", "call", program, ...args], options)
-      : spawnSupervised(program, args, options);
+    this.#process = spawnSupervised(...spawnable(program, args), { cwd, env, stdio: "pipe" });
     const { stdin, stdout, stderr } = this.#process.child;
     // Between these, a write to a server that has died cannot fail.
     const [from, to] = [new PassThrough(), new PassThrough()];

@@ -84,7 +84,7 @@ export function planLaunch(choice: ServerChoice, { workspace, env: inherited, tr
     const profile = adapt ? adapt({ program, root, env, trusted, isInWorkspace }) : {};
     if (!profile) continue;
     const { extraArgs = [], ...told } = profile;
-    const args = [...(familyOf(program) ? extraArgs : []), ...choice.args];
+    const args = [...extraArgs.filter((each) => familyOf(program) && !choice.args.includes(each)), ...choice.args];
     // Interpreters and version managers take code from the folder that they start in.
     return { ...told, program, args, env, cwd: trusted ? root : dirname(program) };
   }

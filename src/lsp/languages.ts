@@ -11,7 +11,7 @@ export const KNOWN_SERVERS = new Map<string, KnownServer>([
   [
     "typescript",
     {
-      programs: ["typescript-language-server"],
+      programs: ["typescript-language-server", "tsc"],
       args: ["--stdio"],
       extensions: [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"],
     },

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, extname, join } from "node:path";
+import { basename, dirname, extname, join, parse } from "node:path";
 import { findProgram } from "../workspace/processes/programs.ts";
 import { realPath, statOf } from "../workspace/real-path.ts";
 
@@ -19,9 +19,19 @@ export interface Profile {
   settings?: object;
 }
 
+const NO_TYPE_ACQUISITION = {
+  disableAutomaticTypeAcquisition: true,
+  tsserver: { automaticTypeAcquisition: { enabled: false } },
+};
+const TYPESCRIPT_7: Profile = {
+  extraArgs: ["--lsp"],
+  settings: { typescript: NO_TYPE_ACQUISITION, "js/ts": NO_TYPE_ACQUISITION },
+};
+
 /** How each known server runs. Nothing, if it cannot work or would run the code of a workspace that is not trusted. */
 export const PROFILES: Record<string, (surroundings: Surroundings) => Profile | undefined> = {
   typescript({ program, root, env, trusted, isInWorkspace }) {
+    if (parse(program).name === "tsc") return isTypeScript7(program) ? TYPESCRIPT_7 : undefined;
     const onPath = findProgram("tsserver", env);
     const installed = [program, onPath].flatMap((each) => (each ? tsserversAbove(realPath(each)) : []));
     const path = trusted ? [...tsserversAbove(root), ...installed][0] : installed.find((each) => !isInWorkspace(each));
@@ -55,6 +65,16 @@ export const PROFILES: Record<string, (surroundings: Surroundings) => Profile | 
   // The background index would be written into the workspace.
   cpp: ({ trusted }) => ({ extraArgs: ["--background-index=false", ...(trusted ? [] : ["--enable-config=false"])] }),
 };
+
+/** From version 7, `tsc` is its own server. The program is a link into its package, or a script beside it. */
+function isTypeScript7(program: string): boolean {
+  const packages = [
+    join(realPath(program), "../.."),
+    join(program, "../../typescript"),
+    join(program, "../node_modules/typescript"),
+  ];
+  return packages.some((folder) => statOf(join(folder, "lib/getExePath.js")));
+}
 
 function tsserversAbove(path: string): string[] {
   const own = ["lib", "node_modules/typescript/lib"].map((folder) => join(path, folder, "tsserver.js"));

@@ -81,6 +81,29 @@ test("an untrusted workspace's TypeScript and plugins are not loaded", async ({
   expect(workspace.exists("ran")).toBe(false);
 });
 
+test("a workspace's TypeScript 7 serves once it is trusted, and fetches no types", async ({
+  launch,
+  userHome,
+  workspace,
+  useTool,
+  checked,
+}) => {
+  userHome.write("bin/npm", `#!/bin/sh\n: > '${workspace.path("fetched")}'\n`);
+  chmodSync(userHome.path("bin/npm"), 0o755);
+  symlinkSync(installed("typescript/bin/tsc"), workspace.folder("node_modules/.bin").path("tsc"));
+  const files = { ...TYPESCRIPT, "loose.js": 'const fs = require("fs");\n' };
+  const editor = await launch({
+    files,
+    config: { languageServers: {}, mode: "full-access" },
+    env: { PATH: userHome.path("bin") },
+  });
+  editor.approveAll();
+  expect(await useTool(editor, "lsp", { operation: "symbols", path: "loose.js" })).toContain("fs");
+  expect(await checked(editor, "port.ts", "80", "true")).toContain("introduced 1 error:\nport.ts:3: Type 'boolean'");
+  expect(editor.approvals).toHaveLength(1);
+  expect(workspace.exists("fetched")).toBe(false);
+});
+
 test("Pyright reports new errors, sees what a command made, and does not run the workspace's Python", async ({
   launch,
   userHome,
