@@ -18,7 +18,8 @@ export function modelsOf(provider: string, entry: ProviderEntry = {}): AnyModel[
   const baseUrl = entry.baseUrl ?? ((variable && process.env[variable]?.trim()) || undefined);
 
   const models = new Map<string, AnyModel>();
-  for (const model of builtIn) {
+  // Pi lists ids in ascending order, so this puts the newer models of each family first.
+  for (const model of builtIn.toReversed()) {
     const moved = baseUrl === undefined ? model : { ...model, baseUrl: tidyUrl(baseUrl, model.api) };
     models.set(model.id, overridden(moved, { compat: entry.compat }));
   }
