@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { log } from "../audit/log.ts";
-import type { Home } from "../config/home.ts";
+import { type Home, workspaceKey } from "../config/home.ts";
 import type { Settings } from "../config/schema.ts";
 import { type LoadedSettings, loadSettings, type WorkspaceTrust } from "../config/settings.ts";
 import { type ChoicesView, notice, type ThreadEvent } from "../domain/events.ts";
@@ -66,6 +66,10 @@ export class Thread {
     const model = stored.model ? configuration.catalogue.find(stored.model) : undefined;
     const defaults = defaultChoices(configuration.settings, configuration.catalogue, model);
     this.#choices = { ...defaults, mode: stored.mode ?? defaults.mode, thinking: stored.thinking ?? defaults.thinking };
+    const began = place.journal.header?.cwd;
+    if (began && workspaceKey(began) !== workspaceKey(this.workspace.root)) {
+      this.warnOnce(`This thread began in ${began}. It now works in ${this.workspace.root}.`);
+    }
     if (stored.model && !model) {
       this.warnOnce(
         `${stored.model} is no longer available, so this thread goes on with ${referenceOf(defaults.model)}.`,

@@ -1,12 +1,10 @@
 import { forgetTrust, storeTrust } from "../config/trust.ts";
-import type { Action } from "../domain/action.ts";
 import { Queue } from "../domain/async.ts";
 import { clip, listed } from "../domain/text.ts";
-import type { ToolCallRef } from "../domain/tool-call.ts";
+import { askOwnQuestion } from "./own-question.ts";
 import type { Thread } from "./thread.ts";
 
 const STARTS_PROGRAMS = /^(mcpServers|hooks)\./;
-const QUESTION: Action = { type: "internal", title: "Trust this workspace?" };
 
 /** The one question that lets a workspace's own files loosen settings and start programs. */
 export class WorkspaceTrust {
@@ -45,7 +43,6 @@ export class WorkspaceTrust {
   }
 
   async ask(why: string, signal: AbortSignal): Promise<void> {
-    signal.throwIfAborted();
     const thread = this.#thread;
     const { fingerprint, loosening } = thread.trust;
     const settings = Object.entries(loosening).map(
@@ -58,27 +55,25 @@ export class WorkspaceTrust {
       reject: "Not now",
       stop: "Never trust it",
     };
-    const call: ToolCallRef = {
+    const question = {
       id: this.#claimCallId(""),
-      name: "trust",
-      kind: "other",
-      label: "Trust this workspace?",
+      kind: "other" as const,
+      title: "Trust this workspace?",
+      args: loosening,
+      reason,
+      labels,
     };
-
-    // Shown to the clients alone: it is no call of the model's, so a replay has no result to end it with.
-    const { audience, home, workspace } = thread;
-    audience.emit({ type: "tool-started", call });
-    try {
-      const verdict = await audience.approve({ call, action: QUESTION, args: loosening, reason, labels }, signal);
-      signal.throwIfAborted();
-      if (verdict === "reject") this.#putOff = fingerprint;
-      else if (verdict === "once") thread.trustedForNow = fingerprint;
-      else await storeTrust(home, workspace.root, fingerprint, verdict === "always" ? "trusted" : "distrusted");
-      await thread.refresh();
-    } finally {
-      const text = this.granted ? "Trusted." : "Not trusted.";
-      audience.emit({ type: "tool-ended", call, outcome: { text, failed: !this.granted } });
-    }
+    const verdict = await askOwnQuestion(thread.audience, question, signal);
+    if (verdict === "reject") this.#putOff = fingerprint;
+    else if (verdict === "once") thread.trustedForNow = fingerprint;
+    else
+      await storeTrust(
+        thread.home,
+        thread.workspace.root,
+        fingerprint,
+        verdict === "always" ? "trusted" : "distrusted",
+      );
+    await thread.refresh();
   }
 
   async revoke(): Promise<void> {

@@ -3,8 +3,6 @@ import type { Mode } from "../domain/mode.ts";
 import type { ToolCallRef } from "../domain/tool-call.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
-export const LEAVE_PLAN_TITLE = "Leave plan mode and carry out the plan?";
-
 export interface PlanApproval {
   mode(): Mode;
   /** Puts the plan to the user, and gives the mode that they then chose. */
@@ -21,7 +19,7 @@ export function exitPlanMode(approval: PlanApproval): Tool {
     describe({ plan }, { signal }, call) {
       if (approval.mode() !== "plan") throw new Error("This thread is not in plan mode. Go ahead with the work.");
       return {
-        action: { type: "internal", title: LEAVE_PLAN_TITLE },
+        action: { type: "internal", title: "Propose a plan" },
         async run() {
           const mode = await approval.propose(plan, call, signal);
           if (mode !== "plan") return `The user approved the plan, and the mode is now ${mode}. Carry it out.`;

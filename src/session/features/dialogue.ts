@@ -2,10 +2,11 @@ import type { Mode } from "../../domain/mode.ts";
 import type { Question } from "../../domain/question.ts";
 import type { ToolCallRef } from "../../domain/tool-call.ts";
 import { type Answer, askUser } from "../../tools/ask-user.ts";
-import { exitPlanMode, LEAVE_PLAN_TITLE } from "../../tools/exit-plan-mode.ts";
+import { exitPlanMode } from "../../tools/exit-plan-mode.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { updatePlan } from "../../tools/update-plan.ts";
 import type { Feature } from "../feature.ts";
+import { askOwnQuestion } from "../own-question.ts";
 import type { Thread } from "../thread.ts";
 
 /** The tools with which the model speaks to the user. They are the main thread's alone, never a sub-agent's. */
@@ -42,19 +43,18 @@ export class Dialogue implements Feature {
     }
   }
 
+  /** The question gets a tile of its own, so that it stands below the plan. */
   async #propose(plan: string, call: ToolCallRef, signal: AbortSignal): Promise<Mode> {
     this.#thread.say(plan);
-    const verdict = await this.#thread.audience.approve(
-      {
-        call,
-        args: { plan },
-        action: { type: "internal", title: LEAVE_PLAN_TITLE },
-        reason: "Nothing has been changed so far.",
-        labels: { once: "Yes, and ask before each edit", always: "Yes, and accept edits", reject: "No, keep planning" },
-      },
-      signal,
-    );
-    signal.throwIfAborted();
+    const question = {
+      id: `${call.id}-question`,
+      kind: call.kind,
+      title: "Leave plan mode and carry out the plan?",
+      args: { plan },
+      reason: "Plan mode refuses every change.",
+      labels: { once: "Yes, and ask before each edit", always: "Yes, and accept edits", reject: "No, keep planning" },
+    };
+    const verdict = await askOwnQuestion(this.#thread.audience, question, signal);
     if (verdict === "once" || verdict === "always")
       await this.#thread.choose("mode", verdict === "once" ? "ask" : "accept-edits");
     return this.#thread.choices.mode;

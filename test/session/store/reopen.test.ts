@@ -27,17 +27,15 @@ test("a loaded thread shows what was shown, runs nothing, and goes on with the s
 
   const second = await reopen(launch, first.sessionId, workspace.root);
   const drawn = (editor) =>
-    editor
-      .tiles()
-      .map(({ toolCallId, title, kind, status, diffs, locations, rawInput }) => ({
-        toolCallId,
-        title,
-        kind,
-        status,
-        diffs,
-        locations,
-        rawInput,
-      }));
+    editor.tiles().map(({ toolCallId, title, kind, status, diffs, locations, rawInput }) => ({
+      toolCallId,
+      title,
+      kind,
+      status,
+      diffs,
+      locations,
+      rawInput,
+    }));
   expect(prompts(second)).toEqual(["hi"]);
   expect([second.text(), second.thoughts()]).toEqual([first.text(), first.thoughts()]);
   expect(drawn(second)).toEqual(drawn(first));
@@ -104,6 +102,16 @@ test("a command cut short by a kill shows as failed, and the next prompt works",
   model.will(say("Back."));
   expect(await second.prompt("go on")).toMatchObject({ stopReason: "end_turn" });
   expect(model.lastRequest.raw).toContain("stopped before this call ended");
+});
+
+test("a thread opened from another project says where it now works", async ({ editor, launch, model, userHome }) => {
+  model.will(say("One."), say("Two."));
+  await editor.prompt("first");
+  const { root } = userHome.folder("other");
+  const moved = await reopen(launch, editor.sessionId, root);
+  await moved.prompt("second");
+  expect(moved.text()).toContain(`It now works in ${root}`);
+  expect(model.lastUserText()).toContain(`Workspace: ${root}`);
 });
 
 test("a kill before the first answer keeps the prompt", async ({ editor, launch, model, workspace }) => {
