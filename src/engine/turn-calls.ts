@@ -1,7 +1,15 @@
 import type { ToolResultMessage } from "@mariozechner/pi-ai";
 import type { Emit } from "../domain/events.ts";
+import type { ToolCallRef } from "../domain/tool-call.ts";
 import type { ArrivedCall } from "./reply-stream.ts";
 import type { ToolResult, ToolResultDetails, ToolRunner } from "./tool-runner.ts";
+
+declare module "./tool-runner.ts" {
+  interface ToolRunner {
+    /** Ends a call that must not run, so that it is on record too. Never rejects. */
+    skip(call: ToolCallRef, args: Record<string, unknown>, why: string): Promise<ToolResult>;
+  }
+}
 
 const WARN_AT_REPEATS = 2;
 export const STOP_AT_REPEATS = 4;
@@ -24,7 +32,7 @@ export class TurnCalls {
     const { call, args } = arrived;
     const excuse = this.#excuse(arrived);
     const { outcome, action }: ToolResult = excuse
-      ? { outcome: { text: excuse, failed: true } }
+      ? await this.#tools.skip(call, args, excuse)
       : await this.#tools.run(call, args, this.#signal);
     this.#emit({ type: "tool-ended", call, action, outcome });
 

@@ -1,8 +1,10 @@
+import type { Ruling } from "../audit/tool-record.ts";
 import type { Action } from "../domain/action.ts";
 import type { StopReason } from "../domain/events.ts";
 import type { ModelCall } from "../domain/model-call.ts";
 import type { ToolCallRef, ToolOutcome } from "../domain/tool-call.ts";
 import type { AnyModel } from "../engine/models/catalogue.ts";
+import type { ToolRunner } from "../engine/tool-runner.ts";
 import type { Tool, ToolContext } from "../tools/tool.ts";
 
 type Awaitable<T> = T | Promise<T>;
@@ -18,11 +20,24 @@ export interface TurnEnd {
   stopReason: StopReason | "failed";
 }
 
+/** How far a call has come. Its runner fills this in as it goes. */
+export interface CallTrail {
+  call: ToolCallRef;
+  /** As the model sent them. */
+  args: Record<string, unknown>;
+  startedAt: number;
+  action?: Action;
+  ruling?: Ruling;
+  ran?: boolean;
+  cancelled?: boolean;
+}
+
 export interface ToolStep {
   call: ToolCallRef;
   args: Record<string, unknown>;
   action: Action;
   context: ToolContext;
+  trail: CallTrail;
 }
 
 /**
@@ -44,12 +59,16 @@ export interface Feature {
   beforeRequest?(model: AnyModel): Awaitable<void>;
   /** Must not throw. */
   afterRequest?(call: ModelCall): void;
+  /** The model has begun a call. If its answer breaks off, nothing more is heard of that call. */
+  toolNamed?(call: ToolCallRef, runner: ToolRunner): void;
   /** The gate has not refused the call, and the user has not yet been asked. A throw blocks it, and reaches the model. */
   screenTool?(step: ToolStep): Awaitable<void>;
   /** The gate has agreed, and the call is about to run. A throw fails the call. Called for sub-agents' calls too. */
   beforeTool?(step: ToolStep): Awaitable<void>;
   /** May add to what the model is told. Called for sub-agents' calls too. */
   afterTool?(step: ToolStep, outcome: ToolOutcome): Awaitable<ToolOutcome>;
+  /** Has the last word on every result, whether the call ran or not. Must not throw. */
+  toolEnded?(trail: CallTrail, outcome: ToolOutcome): Awaitable<ToolOutcome>;
   /** The model has finished. Any note sends it back to work. */
   objections?(signal: AbortSignal): Awaitable<string[]>;
   /** Called however the turn ended. The response waits for it, so slow work must go on in the background. */

@@ -1,6 +1,5 @@
-import type { Action } from "../domain/action.ts";
 import type { ApprovalRequest, Verdict } from "../domain/approval.ts";
-import { Queue, untilAborted } from "../domain/async.ts";
+import { untilAborted } from "../domain/async.ts";
 import { type Emit, notice } from "../domain/events.ts";
 import { messageOf } from "../domain/failure.ts";
 import { escapeMarkdown } from "../domain/markdown.ts";
@@ -10,13 +9,11 @@ import type { ToolResult, ToolRunner } from "../engine/tool-runner.ts";
 import type { Gate } from "../policy/gate.ts";
 import { checkArguments } from "../tools/arguments.ts";
 import type { DescribedCall, Tool, ToolContext } from "../tools/tool.ts";
-import type { Feature, ToolStep } from "./feature.ts";
+import { editQueueFor } from "./edit-queue.ts";
+import type { CallTrail, Feature, ToolStep } from "./feature.ts";
 import { LiveOutput } from "./live-output.ts";
 
 const MAX_SUBJECT_CHARS = 200;
-
-/** For each thread, known by the gate that its runners share: the edits that wait for each file. */
-const editQueues = new WeakMap<Gate, Map<string, Queue>>();
 
 export interface GatedToolsOptions {
   tools(): Tool[];
@@ -38,12 +35,14 @@ export class GatedTools implements ToolRunner {
 
   identify(name: string, providerId: string): ToolCallRef {
     const tool = this.#find(name);
-    return {
+    const call: ToolCallRef = {
       id: this.#options.claimCallId(providerId),
       name,
       kind: tool?.kind ?? "other",
       label: tool?.label ?? (clip(name, 64) || "Tool"),
     };
+    for (const feature of this.#options.features) feature.toolNamed?.(call, this);
+    return call;
   }
 
   subjectOf(name: string, partialArgs: Record<string, unknown>): string | undefined {
@@ -52,84 +51,111 @@ export class GatedTools implements ToolRunner {
   }
 
   async run(call: ToolCallRef, raw: Record<string, unknown>, signal: AbortSignal): Promise<ToolResult> {
-    const { emit } = this.#options;
+    const trail = this.#trail(call, raw);
+    return this.#end(trail, await this.#attempt(call, trail, signal));
+  }
+
+  skip(call: ToolCallRef, args: Record<string, unknown>, why: string): Promise<ToolResult> {
+    return this.#end(this.#trail(call, args), failed(why));
+  }
+
+  #trail(call: ToolCallRef, args: Record<string, unknown>): CallTrail {
+    return { call: { ...call, subject: this.subjectOf(call.name, args) }, args, startedAt: Date.now() };
+  }
+
+  async #end(trail: CallTrail, outcome: ToolOutcome): Promise<ToolResult> {
+    let last = outcome;
+    for (const feature of this.#options.features) last = (await feature.toolEnded?.(trail, last)) ?? last;
+    return { action: trail.action, outcome: last };
+  }
+
+  async #attempt(call: ToolCallRef, trail: CallTrail, signal: AbortSignal): Promise<ToolOutcome> {
+    const { emit, gate } = this.#options;
     const live = new LiveOutput(call, emit);
     const context = this.#options.context(signal, live.push);
-    let action: Action | undefined;
-    let running = false;
     try {
       const tool = this.#require(call.name);
-      const args = checkArguments(tool, raw);
-      const carryOut = async (): Promise<ToolResult> => {
+      const args = checkArguments(tool, trail.args);
+      const carryOut = async (): Promise<ToolOutcome> => {
         signal.throwIfAborted();
         const described = await untilAborted(Promise.resolve(tool.describe(args, context, call)), signal);
-        action = described.action;
+        const { action } = described;
+        trail.action = action;
         emit({ type: "tool-described", call, action, args });
 
-        const step = { call, args, action, context };
+        const step = { call, args, action, context, trail };
         const refusal = await untilAborted(this.#admit(step), signal);
-        if (refusal) return { ...refusal, action };
-        running = true;
+        if (refusal) return refusal;
         emit({ type: "tool-running", call, action });
-        return { action, outcome: await untilAborted(this.#perform(described, step), signal) };
+        return untilAborted(this.#perform(described, step), signal);
       };
-      const queue = this.#editQueue(tool, args, context);
+      const queue = editQueueFor(gate, tool, args, context);
       return await (queue ? untilAborted(queue.run(carryOut), signal) : carryOut());
     } catch (error) {
+      const running = trail.ran;
+      trail.cancelled = signal.aborted;
       const cancelled = `The user cancelled the turn ${running ? "while this call ran. It may have run in part." : "before this call ran."}`;
-      return { action, outcome: { text: signal.aborted ? cancelled : messageOf(error), failed: true } };
+      return failed(signal.aborted ? cancelled : messageOf(error));
     } finally {
       live.end();
     }
   }
 
-  /** Sub-agents take turns at a file, so that each diff is made, approved and applied against the same text. */
-  #editQueue({ kind, subject }: Tool, args: Record<string, unknown>, { files }: ToolContext): Queue | undefined {
-    const path = kind === "edit" && subject ? args[subject] : undefined;
-    if (typeof path !== "string") return undefined;
-    const { gate } = this.#options;
-    const { real } = files.target(path);
-    const queues = editQueues.get(gate) ?? new Map<string, Queue>();
-    const queue = queues.get(real) ?? new Queue();
-    editQueues.set(gate, queues.set(real, queue));
-    return queue;
-  }
-
   /** Gives the result of a call that may not run, and nothing for one that may. */
-  async #admit(step: ToolStep): Promise<ToolResult | undefined> {
-    const { call, args, action, context } = step;
+  async #admit(step: ToolStep): Promise<ToolOutcome | undefined> {
+    const { call, args, action, context, trail } = step;
     const { gate, approve } = this.#options;
     const decision = await gate.decide(action);
-    if (decision.effect === "deny") return refused(decision.reason);
-    for (const feature of this.#options.features) await feature.screenTool?.(step);
-    if (decision.effect === "allow") return undefined;
+    if (decision.effect === "deny") return refuse(trail, decision.reason);
+    await this.#check(step, "screenTool");
+    if (decision.effect === "allow") {
+      trail.ruling = { decision: "allowed", by: "policy", reason: decision.reason };
+      return undefined;
+    }
 
     context.signal.throwIfAborted();
+    const askedAt = Date.now();
     const verdict = await approve(
       { call, args, action, reason: decision.reason, grant: decision.grant },
       context.signal,
     );
     context.signal.throwIfAborted();
+    const answer = { by: "user", reason: decision.reason, waitedMs: Date.now() - askedAt } as const;
+    trail.ruling = { decision: verdict === "once" || verdict === "always" ? "allowed" : "refused", ...answer };
     if (verdict === "reject") return failed("The user rejected this call. It did not run, and nothing was changed.");
     if (verdict === "stop") {
       this.#options.emit(notice("info", "Stopped. Say what to do instead."));
       const text = "The user rejected this call and will say what to do instead. Nothing was changed.";
-      return { outcome: { text, failed: true, endsTurn: true } };
+      return { text, failed: true, endsTurn: true };
     }
 
     if (verdict === "always" && decision.grant) {
       const unsaved = (error: unknown): void =>
         this.#options.emit(notice("warning", `Allowed this once only. ${escapeMarkdown(messageOf(error))}`));
-      await gate.grant(decision.grant).catch(unsaved);
+      const { rules } = decision.grant;
+      const saved = await gate.grant(decision.grant).then(() => rules, unsaved);
+      if (saved) trail.ruling.saved = saved;
     }
     // The mode, or where a link points, may have changed while the question was open.
     const now = await gate.decide(action);
-    return now.effect === "deny" ? refused(now.reason) : undefined;
+    return now.effect === "deny" ? refuse(trail, now.reason) : undefined;
+  }
+
+  async #check(step: ToolStep, stage: "screenTool" | "beforeTool"): Promise<void> {
+    const { trail } = step;
+    try {
+      for (const feature of this.#options.features) await feature[stage]?.(step);
+    } catch (error) {
+      // Once the gate has agreed, its ruling stands in the record, beside the cause.
+      if (!step.context.signal.aborted) trail.ruling ??= { decision: "refused", by: "check", reason: messageOf(error) };
+      throw error;
+    }
   }
 
   async #perform(described: DescribedCall, step: ToolStep): Promise<ToolOutcome> {
-    for (const feature of this.#options.features) await feature.beforeTool?.(step);
+    await this.#check(step, "beforeTool");
     step.context.signal.throwIfAborted();
+    step.trail.ran = true;
     const result = await described.run();
     let outcome = typeof result === "string" ? { text: result } : result;
     for (const feature of this.#options.features) outcome = (await feature.afterTool?.(step, outcome)) ?? outcome;
@@ -148,10 +174,11 @@ export class GatedTools implements ToolRunner {
   }
 }
 
-function failed(text: string): ToolResult {
-  return { outcome: { text, failed: true } };
+function failed(text: string): ToolOutcome {
+  return { text, failed: true };
 }
 
-function refused(reason: string): ToolResult {
+function refuse(trail: CallTrail, reason: string): ToolOutcome {
+  trail.ruling = { decision: "refused", by: "policy", reason };
   return failed(`Refused: ${reason} Nothing was changed.`);
 }

@@ -1,0 +1,80 @@
+import type { ToolRecord } from "../audit/tool-record.ts";
+import type { StopReason } from "../domain/events.ts";
+import type { ModelCall } from "../domain/model-call.ts";
+import { typedText } from "../domain/prompt.ts";
+import { type Entry, noteIn, notesIn } from "./store/entries.ts";
+import { type Spending, spendingOf } from "./usage.ts";
+
+declare module "./store/entries.ts" {
+  interface Notes {
+    /** One for each tool call, sub-agents' included, written as it ends. */
+    tool: ToolRecord;
+    "turn-end": { stopReason: StopReason | "failed" };
+  }
+}
+
+/** What one turn did and cost. Times are milliseconds since 1970. What is not known is absent. */
+export interface Receipt {
+  /** Of the entry at which the turn begins. */
+  id: string;
+  prompt: string;
+  startedAt: number;
+  /** Both are absent while the turn runs, and for good if the process was killed in it. */
+  endedAt?: number;
+  stopReason?: StopReason | "failed";
+  /** In order of their start. Side calls that came before the next turn are included. */
+  modelCalls: ModelCall[];
+  toolCalls: ToolRecord[];
+  spending: Spending;
+  /** From 0 to 1. */
+  cacheHitRate?: number;
+  filesChanged: string[];
+  /** The commands that ran. */
+  commands: ToolRecord[];
+  /** The calls that the user decided. */
+  approvals: ToolRecord[];
+}
+
+/** Pass a journal's `entries` for every turn that was paid for, or its `branch` to leave out rewound ones. */
+export function receiptsOf(entries: readonly Entry[]): Receipt[] {
+  const turns: [Entry, ...Entry[]][] = [];
+  for (const entry of entries) {
+    if (noteIn(entry, "turn")) turns.push([entry]);
+    else turns.at(-1)?.push(entry);
+  }
+  return turns.map(receiptOf);
+}
+
+/** The share of the input that came from the provider's cache. */
+export function cacheHitRateOf({ tokens }: Spending): number | undefined {
+  const sent = tokens ? tokens.input + tokens.cacheRead + tokens.cacheWrite : 0;
+  return tokens && sent > 0 ? tokens.cacheRead / sent : undefined;
+}
+
+function receiptOf(turn: [Entry, ...Entry[]]): Receipt {
+  const [start] = turn;
+  const end = turn.find((entry) => noteIn(entry, "turn-end"));
+  const [shown = []] = turn.flatMap((entry) => (entry.type === "message" && entry.shown ? [entry.shown] : []));
+  const modelCalls = notesIn(turn, "call").sort(byStart);
+  const toolCalls = notesIn(turn, "tool").sort(byStart);
+  const spending = spendingOf(modelCalls);
+  const edits = toolCalls.filter(({ action, status }) => action === "edit" && status === "done");
+  return {
+    id: start.id,
+    prompt: typedText(shown),
+    startedAt: Date.parse(start.timestamp),
+    endedAt: end && Date.parse(end.timestamp),
+    stopReason: end && noteIn(end, "turn-end")?.stopReason,
+    modelCalls,
+    toolCalls,
+    spending,
+    cacheHitRate: cacheHitRateOf(spending),
+    filesChanged: [...new Set(edits.flatMap(({ subject }) => subject ?? []))],
+    commands: toolCalls.filter(({ action, status }) => action === "execute" && status !== "not-run"),
+    approvals: toolCalls.filter(({ ruling }) => ruling?.by === "user"),
+  };
+}
+
+function byStart(a: { startedAt: number }, b: { startedAt: number }): number {
+  return a.startedAt - b.startedAt;
+}
