@@ -1,12 +1,38 @@
+import { resolveSetting } from "../../engine/models/resolve-setting.ts";
+import { fetchUrl } from "../../tools/fetch-url.ts";
+import type { Tool } from "../../tools/tool.ts";
+import { webSearch } from "../../tools/web-search.ts";
+import type { SearchService } from "../../workspace/web/search.ts";
 import type { Feature } from "../feature.ts";
 import type { Kit } from "../kit.ts";
+import type { Thread } from "../thread.ts";
 
+const KEY_VARIABLES = { brave: "BRAVE_API_KEY", tavily: "TAVILY_API_KEY", searxng: undefined };
+
+/** The web tools, wired to this thread's settings and gate. */
 export class Web implements Feature {
-  readonly kit: Kit;
+  readonly #thread: Thread;
+  readonly #fetch: Tool;
+  readonly #search = webSearch(() => this.#service());
 
-  constructor(kit: Kit) {
-    this.kit = kit;
+  constructor({ thread, gate }: Kit) {
+    this.#thread = thread;
+    this.#fetch = fetchUrl({
+      allowHosts: () => thread.settings.web?.allowHosts ?? [],
+      decide: (url) => gate.decide({ type: "fetch", url }),
+    });
   }
 
-  close(): void {}
+  tools(): Tool[] {
+    return this.#thread.settings.web?.search ? [this.#fetch, this.#search] : [this.#fetch];
+  }
+
+  async #service(): Promise<SearchService> {
+    const search = this.#thread.settings.web?.search;
+    if (!search) throw new Error("web.search is no longer in the settings.");
+    const variable = KEY_VARIABLES[search.provider];
+    const setting = search.apiKey || (variable && process.env[variable] && variable);
+    if (!setting && variable) throw new Error(`There is no key. The user can set ${variable} or web.search.apiKey.`);
+    return { ...search, apiKey: setting && (await resolveSetting(setting, "web.search.apiKey")) };
+  }
 }
