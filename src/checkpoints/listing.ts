@@ -1,5 +1,6 @@
 import { type Dirent, readdirSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
+import { displayPath, isWithin } from "../domain/paths.ts";
 import { plural } from "../domain/text.ts";
 import { ripgrep, type SearchContext, walkArguments } from "../workspace/search/ripgrep.ts";
 import { IgnoreRules } from "./ignore-rules.ts";
@@ -19,7 +20,7 @@ export interface Listing {
 
 /** Lists a real folder. Brigade's `home` is left out, since a workspace may hold it. */
 export async function list(root: string, home: string, limits: Limits, context: SearchContext): Promise<Listing> {
-  const listed = await listedPaths(root, limits, context);
+  const listed = await listedPaths(root, home, limits, context);
   const rules = new IgnoreRules(root);
   const listing: Listing = { covered: [root], ignored: [] };
   const folders = [root];
@@ -40,13 +41,22 @@ export async function list(root: string, home: string, limits: Limits, context: 
 }
 
 /** The files that are not ignored, and the folders above them. */
-async function listedPaths(root: string, limits: Limits, context: SearchContext): Promise<Set<string>> {
+async function listedPaths(root: string, home: string, limits: Limits, context: SearchContext): Promise<Set<string>> {
   const paths = new Set([root]);
   const onRecord = (record: string): boolean => {
     for (let path = join(root, record); !paths.has(path); path = dirname(path)) paths.add(path);
     return paths.size <= limits.entries;
   };
-  const args = ["--files", "--null", "--no-ignore-dot", ...walkArguments(root, context.workspace), "--", "."];
+  const notHome = isWithin(root, home) ? [`--glob=!/${displayPath(root, home).replace(/[*?[\]{}\\]/g, "\\$&")}`] : [];
+  const args = [
+    "--files",
+    "--null",
+    "--no-ignore-dot",
+    ...walkArguments(root, context.workspace),
+    ...notHome,
+    "--",
+    ".",
+  ];
   const timeout = AbortSignal.timeout(limits.listMs);
   const signal = AbortSignal.any([context.signal, timeout]);
   await ripgrep({ args, cwd: root, separator: "\0", onRecord }, { ...context, signal }).catch((error: unknown) => {

@@ -35,7 +35,7 @@ export function startOf(id: string): number {
   return Number.parseInt(id, 10);
 }
 
-/** One workspace's copies, named by content, and its steps. Each file appears whole, so processes need no lock. */
+/** One workspace's copies, named by content, and its steps. A reader checks what it gets, so processes need no lock. */
 export class Store {
   readonly folder: string;
   /** By this process, since it last swept. */
@@ -56,7 +56,8 @@ export class Store {
   put(bytes: Buffer): string {
     const hash = hashOf(bytes);
     const path = this.objectPath(hash);
-    if (statOf(path)?.size === bytes.length) {
+    if (createdNew(path, bytes)) this.bytesAdded += bytes.length;
+    else if (this.get(hash)) {
       // A sweep spares what is recent, which covers the time until a step refers to it.
       utimesSync(path, new Date(), new Date());
     } else {
@@ -119,6 +120,16 @@ export function namesIn(folder: string): string[] {
     return readdirSync(folder);
   } catch {
     return [];
+  }
+}
+
+/** The quick way for a new copy. One that is cut short fails its hash, and the next `put` replaces it. */
+function createdNew(path: string, bytes: Buffer): boolean {
+  try {
+    writeFileSync(path, bytes, { ...PRIVATE_FILE, flag: "wx" });
+    return true;
+  } catch {
+    return false;
   }
 }
 

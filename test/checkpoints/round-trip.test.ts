@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { mergeBytes } from "../../src/checkpoints/merge.ts";
 import { Files } from "../../src/workspace/files/files.ts";
+import { statOf } from "../../src/workspace/real-path.ts";
 import { Rig, signal } from "./rig.ts";
 
 const name = fc.constantFrom("a", "b", "d", "d/a", "d/e", "d/e/f", "é [1]");
@@ -67,6 +68,8 @@ async function play(rig: Rig, moves: { by: string; operations: Operation[] }[]):
       const files = new Files(rig.workspace, () => undefined);
       files.recorder = (pending, write) => rig.checkpoints.recordWrite(pending, write);
       const target = files.target(first.name);
+      // An edit records only the name that it was given, and not the file's other hard links.
+      if ((statOf(target.real)?.nlink ?? 1) > 1) continue;
       const options = { signal, quotable: true };
       const planning = fs.existsSync(target.real)
         ? files.planEdit(target, [{ oldText: `line ${first.line}`, newText: `edit ${index}` }], options)

@@ -87,3 +87,10 @@ test("a file whose copy was swept away is copied again", async ({ rig }) => {
   await rig.revert(rig.steps.slice(-1));
   expect(rig.folder.read("a")).toBe("a");
 });
+
+test("Brigade's own home does not count against the limit on files", async ({ rig }) => {
+  rig.restart({ entries: 5 });
+  for (const name of "abcdef") rig.folder.write(`.home/${name}`, "");
+  await rig.command(() => rig.folder.write("a", "x"));
+  expect((await rig.revert()).writes.map(({ path }) => path)).toEqual([rig.folder.path("a")]);
+});
