@@ -1,7 +1,8 @@
 import type { Settings } from "../../config/schema.ts";
 import { untilAborted } from "../../domain/async.ts";
-import { messageOf } from "../../domain/failure.ts";
+import { LimitReached, messageOf } from "../../domain/failure.ts";
 import { head } from "../../domain/text.ts";
+import { type AnyModel, referenceOf } from "../../engine/models/catalogue.ts";
 import { resolveSetting } from "../../engine/models/resolve-setting.ts";
 import { honourProxy } from "../../engine/request/proxy.ts";
 import type { MemoryStore } from "../../memory/store.ts";
@@ -52,6 +53,7 @@ export class Embeddings {
     try {
       return await current.vectors.similar(view, query);
     } catch (error) {
+      if (error instanceof LimitReached) return [];
       current.restUntil = Date.now() + REST_MS;
       const cause = withoutSecrets(messageOf((error instanceof Error && error.cause) || error));
       this.#thread.warnOnce(`Memory is searched by words alone, since memory.embeddings failed: ${cause}.`);
@@ -61,6 +63,9 @@ export class Embeddings {
 
   async #embed({ baseUrl, model, apiKey }: Endpoint, texts: string[], signal: AbortSignal): Promise<number[][]> {
     await honourProxy();
+    const kit = await this.#thread.kit();
+    const unpriced = asModel(model, baseUrl);
+    for (const feature of kit.features) await feature.beforeRequest?.(unpriced);
     const startedAt = Date.now();
     const response = await fetch(`${baseUrl.replace(/\/+$/, "")}/embeddings`, {
       method: "POST",
@@ -73,15 +78,30 @@ export class Embeddings {
 
     const input = usage?.prompt_tokens;
     const tokens = typeof input === "number" ? { input, output: 0, cacheRead: 0, cacheWrite: 0 } : undefined;
-    const { journal } = this.#thread;
-    if (journal.started)
-      journal.note("call", { purpose: "embeddings", model, startedAt, durationMs: Date.now() - startedAt, tokens });
+    const durationMs = Date.now() - startedAt;
+    kit.countCall({ purpose: "embeddings", model: referenceOf(unpriced), startedAt, durationMs, tokens });
 
     const items = Array.isArray(data) ? data.toSorted((a, b) => (a.index ?? 0) - (b.index ?? 0)) : [];
     const vectors = items.map(({ embedding }) => embedding).filter(isVector);
     if (vectors.length !== texts.length) throw new Error("the answer does not hold a vector for each text");
     return vectors;
   }
+}
+
+/** For the checks before a request. Zero is how the catalogue writes what it does not know. */
+function asModel(id: string, baseUrl: string): AnyModel {
+  return {
+    id,
+    name: id,
+    provider: "embeddings",
+    api: "openai-embeddings",
+    baseUrl,
+    reasoning: false,
+    input: ["text"],
+    cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+    contextWindow: 0,
+    maxTokens: 0,
+  };
 }
 
 interface Answer {

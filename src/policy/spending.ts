@@ -1,0 +1,119 @@
+import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readdirSync, readSync } from "node:fs";
+import { join } from "node:path";
+import { type Home, PRIVATE_FILE, PRIVATE_FOLDER } from "../config/home.ts";
+import { codeOf } from "../domain/failure.ts";
+import type { ModelCall } from "../domain/model-call.ts";
+
+const FORMAT = 1;
+const NEWLINE = 0x0a;
+
+export interface LedgerEntry extends ModelCall {
+  /** The workspace's root. */
+  workspace: string;
+  thread: string;
+}
+
+/** Such as `2026-03-01`, in the local time zone. */
+export function localDay(time: Date): string {
+  const parts = [time.getFullYear(), time.getMonth() + 1, time.getDate()];
+  return parts.map((part) => String(part).padStart(2, "0")).join("-");
+}
+
+/** Every model call of every process, in one append-only file for each local day. */
+export class Ledger {
+  readonly folder: string;
+  #tally = { file: "", offset: 0, costUsd: 0 };
+
+  constructor(home: Home) {
+    this.folder = home.path("spending");
+  }
+
+  /** One write in append mode, which the system keeps whole among several writers, so it takes no lock. */
+  add(day: string, entry: LedgerEntry): void {
+    mkdirSync(this.folder, PRIVATE_FOLDER);
+    const file = openSync(this.#path(day), "a+", PRIVATE_FILE.mode);
+    try {
+      const { size } = fstatSync(file);
+      const torn = size > 0 && bytesOf(file, size - 1, size)[0] !== NEWLINE;
+      appendFileSync(file, `${torn ? "\n" : ""}${JSON.stringify({ v: FORMAT, ...entry })}\n`);
+    } finally {
+      closeSync(file);
+    }
+  }
+
+  /** The known cost of a day. Reads only what has been added since the last call. */
+  costOf(day: string): number {
+    const cost = this.#withDay(day, (file) => {
+      const { ino, size } = fstatSync(file);
+      const identity = `${day} ${ino}`;
+      if (this.#tally.file !== identity || size < this.#tally.offset)
+        this.#tally = { file: identity, offset: 0, costUsd: 0 };
+      const added = bytesOf(file, this.#tally.offset, size);
+      const whole = added.subarray(0, added.lastIndexOf(NEWLINE) + 1);
+      this.#tally.offset += whole.length;
+      for (const { costUsd = 0 } of entriesIn(whole)) this.#tally.costUsd += costUsd;
+      return this.#tally.costUsd;
+    });
+    if (cost === undefined) this.#tally.file = "";
+    return cost ?? 0;
+  }
+
+  entriesOf(day: string): LedgerEntry[] {
+    return this.#withDay(day, (file) => entriesIn(bytesOf(file, 0, fstatSync(file).size))) ?? [];
+  }
+
+  /** The days that have a file, newest first. */
+  days(): string[] {
+    const names = unlessMissing(() => readdirSync(this.folder)) ?? [];
+    return names
+      .flatMap((name) => /^(\d{4}-\d\d-\d\d)\.jsonl$/.exec(name)?.[1] ?? [])
+      .sort()
+      .reverse();
+  }
+
+  #withDay<T>(day: string, read: (file: number) => T): T | undefined {
+    const file = unlessMissing(() => openSync(this.#path(day), "r"));
+    if (file === undefined) return undefined;
+    try {
+      return read(file);
+    } finally {
+      closeSync(file);
+    }
+  }
+
+  #path(day: string): string {
+    return join(this.folder, `${day}.jsonl`);
+  }
+}
+
+function unlessMissing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw error;
+  }
+}
+
+function bytesOf(file: number, start: number, end: number): Buffer {
+  const bytes = Buffer.alloc(end - start);
+  return bytes.subarray(0, readSync(file, bytes, 0, bytes.length, start));
+}
+
+/** Skips a line that a killed process tore. A later format's line counts where it has these fields: its money is spent too. */
+function entriesIn(bytes: Buffer): LedgerEntry[] {
+  return bytes
+    .toString()
+    .split("\n")
+    .flatMap((line) => {
+      try {
+        const entry: LedgerEntry = JSON.parse(line.trim());
+        const { model, tokens, costUsd = 0 } = entry;
+        const counts = tokens ? [tokens.input, tokens.output, tokens.cacheRead, tokens.cacheWrite] : [];
+        const sound = [costUsd, ...counts].every((amount) => Number.isFinite(amount) && amount >= 0);
+        return sound && typeof model === "string" ? entry : [];
+      } catch {
+        return [];
+      }
+    });
+}
