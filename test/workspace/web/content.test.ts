@@ -1,7 +1,7 @@
 import iconv from "iconv-lite";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { decodeBody } from "../../../src/workspace/web/charset.ts";
-import { exchange } from "../../../src/workspace/web/exchange.ts";
+import { exchange, withinTimeLimit } from "../../../src/workspace/web/exchange.ts";
 import { htmlToMarkdown } from "../../../src/workspace/web/html.ts";
 import { sends, site } from "./site.ts";
 
@@ -36,9 +36,18 @@ test("a connection goes to the checked address, with no lookup of its own", asyn
   const { port, requests } = await site(sends("text/plain", "here"));
   const request = { url: new URL(`http://pinned.localhost:${port}/`), headers: {} };
   const { signal } = new AbortController();
-  process.env.no_proxy = "*";
+  vi.stubEnv("no_proxy", "*");
+  onTestFinished(() => void vi.unstubAllEnvs());
   const answer = await exchange({ ...request, addresses: [{ address: "127.0.0.1", family: 4 }] }, signal);
   expect([answer.bytes.toString(), requests[0]?.headers.host]).toEqual(["here", request.url.host]);
   const resolvable = { url: new URL(`http://localhost:${port}/`), headers: {}, addresses: [] };
   await expect(exchange(resolvable, signal)).rejects.toThrow("no address was found");
+});
+
+test("work that never ends meets the time limit", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const stalled = withinTimeLimit(new AbortController().signal, () => new Promise(() => {}));
+  vi.advanceTimersByTime(30_000);
+  await expect(stalled).rejects.toThrow("within 30 seconds");
 });
