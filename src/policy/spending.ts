@@ -25,7 +25,7 @@ export class Ledger {
   #tally = { file: "", offset: 0, costUsd: 0 };
 
   constructor(home: Home) {
-    this.folder = home.path("spending");
+    this.folder = home.path("ledger");
   }
 
   /** One write in append mode, which the system keeps whole among several writers, so it takes no lock. */

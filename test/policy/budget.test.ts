@@ -103,7 +103,7 @@ test("embeddings are admitted and recorded like any request", async ({ launch, m
   const editor = await launch({ config: { memory, budget: { dayUsd: 0.1 } }, files });
   model.will(say("Thursday.", DIME));
   await editor.prompt("When do we ship?");
-  expect(home.read(home.list("spending")[0])).toContain('"purpose":"embeddings"');
+  expect(home.read(home.list("ledger")[0])).toContain('"purpose":"embeddings"');
   expect(await editor.prompt("And where to?")).toMatchObject(STOPPED);
   expect(requests).toHaveLength(1);
   expect(editor.text()).not.toContain("words alone");
@@ -123,7 +123,7 @@ test("a dollar limit says so, once, when a model has no price or reports no usag
 });
 
 test("a ledger that cannot be used stops only those who set a daily limit", async ({ launch, model, home }) => {
-  home.write("spending", "a file in the folder's place");
+  home.write("ledger", "a file in the folder's place");
   const unlimited = await launch();
   model.will(say("Hi."));
   expect(await unlimited.prompt("one")).toMatchObject(ENDED);

@@ -9,8 +9,8 @@ const costing = (costUsd) =>
   ({ workspace: "/w", thread: "t", purpose: "turn", model: "a/b", startedAt: 0, durationMs: 1, costUsd }) as const;
 
 test("a ledger of format 1 reads by day and model, and unknown stays unknown", ({ home }) => {
-  home.write(`spending/${DAY}.jsonl`, readFileSync(new URL("../fixtures/spending/format-1.jsonl", import.meta.url)));
-  home.write("spending/2026-02-28.jsonl", "");
+  home.write(`ledger/${DAY}.jsonl`, readFileSync(new URL("../fixtures/spending/format-1.jsonl", import.meta.url)));
+  home.write("ledger/2026-02-28.jsonl", "");
   const days = spendingByDay(new Home(home.root), 1);
   expect(days).toMatchObject([{ day: DAY, requests: 2, costUsd: 0.09, unpriced: 1, cacheHitRate: 0.75 }]);
   expect(days[0]?.models[1]).toEqual({ model: "local/coder", requests: 1, unpriced: 1 });
@@ -18,7 +18,7 @@ test("a ledger of format 1 reads by day and model, and unknown stays unknown", (
 
 test("a reader follows other writers past half-written, torn and bad lines, and a removed file", ({ home }) => {
   const [reader, writer] = [new Ledger(new Home(home.root)), new Ledger(new Home(home.root))];
-  const path = home.path(`spending/${DAY}.jsonl`);
+  const path = home.path(`ledger/${DAY}.jsonl`);
   writer.add(DAY, costing(1));
   const line = JSON.stringify({ v: 1, ...costing(2) });
   appendFileSync(path, line.slice(0, 20));
