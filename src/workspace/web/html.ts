@@ -29,10 +29,20 @@ function extract(html: string, url: URL): string {
       else element.removeAttribute(attribute);
     }
   }
+  for (const block of document.querySelectorAll("pre")) {
+    // Only `pre > code` is fenced, and Readability drops a highlighter's spans with "comment" in their class.
+    const code = document.createElement("code");
+    const classes = `${block.querySelector("code")?.className} ${block.className}`;
+    code.className = /\blanguage-\S+/.exec(classes)?.[0] ?? "";
+    for (const lineBreak of block.querySelectorAll("br")) lineBreak.replaceWith("\n");
+    code.textContent = block.textContent;
+    block.replaceChildren(code);
+  }
   const whole = document.body.innerHTML;
   const article = new Readability(document, { keepClasses: true }).parse();
   const markdown = NodeHtmlMarkdown.translate(article?.content || whole, { useInlineLinks: false }).trim();
-  return title && markdown ? `# ${title}\n\n${markdown}` : markdown;
+  const headed = markdown.split("\n", 1)[0]?.replace(/^#+ /, "") === title;
+  return title && markdown && !headed ? `# ${title}\n\n${markdown}` : markdown;
 }
 
 /** HTML may leave out `html`, `head` and `body`, which this parser does not supply. */

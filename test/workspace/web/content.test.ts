@@ -28,6 +28,14 @@ test.for(["<p>Hello</p>", "Hello", "<!doctype html><title>T</title><p>Hello", "<
   (html) => expect(htmlToMarkdown(html, PAGE)).toContain("Hello"),
 );
 
+test("highlighted code keeps its lines, comments and language", () => {
+  const code = '<span class="comment"># a_b</span><br>def f():\n    return 1 &lt; 2';
+  const html = `<title>API</title><h1>API</h1><p>${"Some words, and more. ".repeat(40)}</p><pre class="language-py">${code}</pre>`;
+  const markdown = htmlToMarkdown(html, PAGE);
+  expect(markdown).toContain("```py\n# a_b\ndef f():\n    return 1 < 2\n```");
+  expect(markdown.match(/API/g)).toHaveLength(1);
+});
+
 test("markup too deep for the extractor still gives its text", () => {
   expect(htmlToMarkdown(`<script>unseen()</script>${"<div>".repeat(20_000)}Deep`, PAGE)).toBe("Deep");
 });
