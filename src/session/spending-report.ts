@@ -1,5 +1,6 @@
 import type { Home } from "../config/home.ts";
 import { Ledger, type LedgerEntry } from "../policy/spending.ts";
+import { cacheHitRateOf } from "./receipts.ts";
 import { type Spending, spendingOf } from "./usage.ts";
 
 export interface SpendingTotal extends Spending {
@@ -31,7 +32,5 @@ export function spendingByDay(home: Home, days: number): DaySpending[] {
 
 function totalOf(entries: LedgerEntry[]): SpendingTotal {
   const spending = spendingOf(entries);
-  const { input = 0, cacheRead = 0, cacheWrite = 0 } = spending.tokens ?? {};
-  const sent = input + cacheRead + cacheWrite;
-  return sent > 0 ? { ...spending, cacheHitRate: cacheRead / sent } : spending;
+  return { ...spending, cacheHitRate: cacheHitRateOf(spending) };
 }
