@@ -1,3 +1,4 @@
+import { isRunning } from "../config/liveness.ts";
 import { type Change, same } from "./change.ts";
 import { type Step, type Store, startOf } from "./store.ts";
 
@@ -26,7 +27,7 @@ function sifted(step: Step, nearby: readonly Step[]): TimedChange[] {
   const contested = new Set<string>();
   let allContested = false;
   for (const other of nearby) {
-    const running = other.open !== undefined && isAlive(other.open.pid);
+    const running = other.open !== undefined && isRunning(other.open.pid);
     if (startOf(other.id) > endOf(step) || (!running && endOf(other) < startOf(step.id))) continue;
     if (other.kind === "write") {
       for (const change of other.changes)
@@ -67,12 +68,4 @@ function stepsNear(steps: readonly Step[], store: Store): Step[] {
 
 function endOf({ id, ended }: Step): number {
   return ended ?? startOf(id);
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
 }

@@ -3,13 +3,10 @@ import { MAX_RESULT_LENGTH, withNotes } from "../domain/result-text.ts";
 import { tagged } from "../domain/tags.ts";
 import { head, plural } from "../domain/text.ts";
 import type { ToolOutcome } from "../domain/tool-call.ts";
-import { sniffImage } from "../workspace/files/image.ts";
+import { isTooLarge, sniffImage } from "../workspace/files/image.ts";
 import { type JsonObject, listOf, objectOf, textOf } from "./json.ts";
 
 const MAX_IMAGES = 8;
-/** Providers refuse larger images: 5 MB once in base64. */
-const MOST_IMAGE_BYTES = 3.75 * 1024 * 1024;
-const MOST_IMAGE_PIXELS = 8000;
 
 /** A server's words, bounded, in an element that says whose they are. */
 export function untrusted(server: string, text: string): string {
@@ -30,8 +27,7 @@ export function toOutcome(server: string, result: JsonObject, seesImages: boolea
     const { width, height } = image.size;
     const about = `Image, ${image.mimeType}, ${width}x${height}`;
     if (!seesImages) return `[${about}: this model cannot see images.]`;
-    if (bytes.length > MOST_IMAGE_BYTES || Math.max(width, height) > MOST_IMAGE_PIXELS)
-      return `[${about}: too large to show.]`;
+    if (isTooLarge(image, bytes.length)) return `[${about}: too large to show.]`;
     if (images.length === MAX_IMAGES) return `[${about}: only ${MAX_IMAGES} images of a result are shown.]`;
     images.push({ type: "image", mimeType: image.mimeType, data: bytes.toString("base64") });
     return `[${about}]`;

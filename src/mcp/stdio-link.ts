@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
@@ -7,6 +6,7 @@ import { messageOf } from "../domain/failure.ts";
 import type { McpServerSpec } from "../domain/mcp-server.ts";
 import { cleanOutput } from "../domain/terminal-text.ts";
 import { tail } from "../domain/text.ts";
+import { spawnable } from "../workspace/processes/batch-file.ts";
 import { findProgram } from "../workspace/processes/programs.ts";
 import { type Supervised, spawnSupervised } from "../workspace/processes/supervised.ts";
 import type { McpHost } from "./host.ts";
@@ -27,7 +27,7 @@ export async function stdioLink(spec: StdioSpec, host: McpHost): Promise<Link> {
     const advice = /\s/.test(command) ? 'Its arguments belong in "args".' : "Install it, or give its full path.";
     throw new Error(`The program "${command}" was not found. ${advice}`);
   }
-  const [file, args] = commandLine(program, spec.args);
+  const [file, args] = spawnable(program, spec.args);
   const transport = new SupervisedTransport(() =>
     spawnSupervised(file, args, { cwd: host.workspace.root, env, stdio: "pipe" }),
   );
@@ -40,16 +40,6 @@ export async function stdioLink(spec: StdioSpec, host: McpHost): Promise<Link> {
     severity: () => "harmless",
     leave: () => transport.close(),
   };
-}
-
-/** Windows runs a batch file, such as npx.cmd, only through cmd.exe, which has no safe quoting. */
-function commandLine(program: string, args: string[]): [string, string[]] {
-  if (process.platform !== "win32" || !/\.(cmd|bat)$/i.test(program)) return [program, args];
-  if ([program, ...args].some((word) => /["%^&|<>\r\n]/.test(word)))
-    throw new Error(
-      `${program} is a batch file, whose arguments cannot hold " % ^ & | < or >. Name the program itself.`,
-    );
-  return [join(process.env.SystemRoot ?? "C:\\Windows", "System32", "cmd.exe"), ["/d", "/c", "call", program, ...args]];
 }
 
 function withoutSecrets(text: string, env: Record<string, string>): string {

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { readdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { PRIVATE_FILE, PRIVATE_FOLDER } from "../config/home.ts";
-import { codeOf } from "../domain/failure.ts";
+import { isRunning } from "../config/liveness.ts";
 import { readBytes } from "./lines.ts";
 import { FORMAT, newId, parseObject } from "./record.ts";
 
@@ -84,12 +84,4 @@ function moved(from: string, to: string): Promise<boolean> {
     () => true,
     () => false,
   );
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return pid !== NOBODY && process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === "EPERM";
-  }
 }

@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } 
 import { hostname } from "node:os";
 import { dirname } from "node:path";
 import { PRIVATE_FILE, PRIVATE_FOLDER } from "../../config/home.ts";
+import { isRunning } from "../../config/liveness.ts";
 import { codeOf, Failure } from "../../domain/failure.ts";
 
 const HEARTBEAT_MS = 5_000;
@@ -52,16 +53,6 @@ function isHeld(path: string): boolean {
   const [pid, host] = attempt(() => readFileSync(path, "utf8").split(" ")) ?? [];
   if (!pid) return age < 1000;
   return age < STALE_MS && (host !== hostname() || isRunning(Number(pid)));
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === "EPERM";
-  }
-  const unreaped = attempt(() => /\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8")));
-  return !unreaped;
 }
 
 function attempt<T>(work: () => T): T | undefined {

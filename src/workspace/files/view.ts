@@ -1,7 +1,7 @@
 import type { ToolOutcome } from "../../domain/tool-call.ts";
 import { doesNotExist, sizeOf, type Target } from "./disk.ts";
 import { detectEncoding, UTF8 } from "./encoding.ts";
-import { sniffImage } from "./image.ts";
+import { IMAGE_LIMITS, isTooLarge, sniffImage } from "./image.ts";
 import { page, type Range, streamText } from "./page.ts";
 import type { Snapshot, TextSnapshot } from "./snapshot.ts";
 import { lineCount } from "./splice.ts";
@@ -10,10 +10,6 @@ export interface ViewOptions extends Range {
   seesImages: boolean;
   signal: AbortSignal;
 }
-
-/** 5 MB once in base64. An image that the provider refuses would fail every later request of the thread. */
-const MOST_IMAGE_BYTES = 3.75 * 1024 * 1024;
-const MOST_IMAGE_PIXELS = 8000;
 
 const BUFFER_NOTES: Partial<Record<TextSnapshot["buffer"], string>> = {
   unsaved: "This is the editor's unsaved text. Commands see the older file on disk.",
@@ -59,9 +55,9 @@ function viewBinary({ name }: Target, bytes: Buffer, length: number, { seesImage
   const { width, height } = image.size;
   const text = `${name} is an image (${image.mimeType}, ${width}x${height}, ${sizeOf(length)}).`;
   if (!seesImages) return { text: `${text} This model cannot see images.` };
-  if (length > MOST_IMAGE_BYTES || Math.max(width, height) > MOST_IMAGE_PIXELS) {
+  if (isTooLarge(image, length)) {
     return {
-      text: `${text} The limits are ${sizeOf(MOST_IMAGE_BYTES)} and ${MOST_IMAGE_PIXELS} pixels a side: read a smaller copy.`,
+      text: `${text} The limits are ${IMAGE_LIMITS}: read a smaller copy.`,
     };
   }
   return { text, images: [{ type: "image", mimeType: image.mimeType, data: bytes.toString("base64") }] };
