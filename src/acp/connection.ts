@@ -98,7 +98,7 @@ export class Connection implements Peer {
     // Zed drops commands that arrive before the response.
     void this.#responded().then(() => {
       introduce();
-      warmUp(thread).catch((error: unknown) => log("error", "a thread did not warm up", { error }));
+      warmUp(thread, this.#threads).catch((error: unknown) => log("error", "a thread did not warm up", { error }));
     });
     const { view } = thread;
     return {
@@ -163,9 +163,13 @@ export class Connection implements Peer {
   }
 }
 
-async function warmUp(thread: Thread): Promise<void> {
+/** A thread may be closed at any point of this, and what it started afterwards would never be stopped. */
+async function warmUp(thread: Thread, threads: Threads): Promise<void> {
+  const isOpen = (): boolean => threads.find(thread.id) === thread;
+  if (!isOpen()) return;
   const kit = await thread.kit();
   await (await import("../commands/catalogue.ts")).announceCommands(kit);
+  if (!isOpen()) return;
   if (thread.journal.started) kit.reportUsage();
   if (!warmed.has(thread)) kit.warmUp();
   warmed.add(thread);
