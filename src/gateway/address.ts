@@ -16,6 +16,7 @@ export interface GatewayAddress {
   token: string;
   /** Never sent. The gateway proves with it that it is the one that wrote the file. */
   key: string;
+  pid: number;
 }
 
 /** By this name the gate knows it for a secret file. */
@@ -48,7 +49,7 @@ export function retractAddress(home: Home, { key }: GatewayAddress): void {
 
 /** What the file says, which may be stale. A damaged file is as good as none. */
 export function readAddress(home: Home): GatewayAddress | undefined {
-  const { version, host, port, token, key } = readFields(home);
+  const { version, host, port, token, key, pid } = readFields(home);
   if (typeof version === "number" && version > FORMAT) {
     throw new Failure(
       "failed",
@@ -57,7 +58,7 @@ export function readAddress(home: Home): GatewayAddress | undefined {
   }
   const whole =
     typeof host === "string" && typeof port === "number" && typeof token === "string" && typeof key === "string";
-  return whole ? { host, port, token, key } : undefined;
+  return whole && typeof pid === "number" ? { host, port, token, key, pid } : undefined;
 }
 
 function readFields(home: Home): Record<string, unknown> {

@@ -9,7 +9,9 @@ import { Failure, messageOf } from "../domain/failure.ts";
 import { ACP_PATH, authorityOf, type GatewayAddress, PROOF_PATH, proofOf, readAddress } from "./address.ts";
 import { messagesOf, NORMAL_CLOSE } from "./incoming.ts";
 
-const ANSWER_MS = 5000;
+/** A gateway that is starting many turns takes seconds to accept. Whatever has a dead one's port gets little time. */
+const ANSWER_MS = 30_000;
+const STALE_ANSWER_MS = 2000;
 const UNREAD_MESSAGES = 64;
 
 /** The gateway that runs for this home, if there is one. Sends no token. */
@@ -47,11 +49,14 @@ export async function connectToGateway(address: GatewayAddress): Promise<Stream>
 }
 
 /** Another process may have taken a dead gateway's port. The token goes only down a connection that has proved otherwise. */
-async function provenSocket({ host, port, key }: GatewayAddress): Promise<Socket> {
+async function provenSocket({ host, port, key, pid }: GatewayAddress): Promise<Socket> {
   const challenge = randomUUID();
   const expected = proofOf(key, challenge);
   const socket = connect({ host, port }).on("error", () => {});
-  const timer = setTimeout(() => socket.destroy(new Error("it does not answer")), ANSWER_MS);
+  const timer = setTimeout(
+    () => socket.destroy(new Error("it does not answer")),
+    exists(pid) ? ANSWER_MS : STALE_ANSWER_MS,
+  );
   try {
     const path = `${PROOF_PATH}?${challenge}`;
     const request = get({ host, port, path, headers: { connection: "keep-alive" }, createConnection: () => socket });
@@ -67,5 +72,13 @@ async function provenSocket({ host, port, key }: GatewayAddress): Promise<Socket
     throw error;
   } finally {
     clearTimeout(timer);
+  }
+}
+
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
   }
 }

@@ -66,7 +66,7 @@ export async function startGateway(threads: Threads, options: GatewayOptions): P
   });
 
   const bound = await listen(server, options);
-  const address = { host: LOCAL_END[bound.address] ?? bound.address, port: bound.port, token, key };
+  const address = { host: LOCAL_END[bound.address] ?? bound.address, port: bound.port, token, key, pid: process.pid };
   await publishAddress(threads.home, address).catch((error: unknown) => {
     server.close();
     throw new Failure("failed", `The gateway's address cannot be saved: ${messageOf(error)}.`, { cause: error });

@@ -1,8 +1,9 @@
 // Each function starts the built gateway on a free loopback port, with a scripted model, and stops it again.
+import { once } from "node:events";
 import { type ClientContext, client } from "@agentclientprotocol/sdk/unstable";
 import { Home } from "../../src/config/home.ts";
 import { connectToGateway, findGateway } from "../../src/gateway/client.ts";
-import { TestGateway } from "../support/gateway.ts";
+import { spawnGateway } from "../support/gateway-process.ts";
 import { Machine } from "../support/machine.ts";
 import { ScriptedModel } from "../support/model/scripted-model.ts";
 import { hold, say } from "../support/model/steps.ts";
@@ -70,9 +71,14 @@ export function manyThreads(
 async function staged<T>(measure: (stage: Stage) => Promise<T>): Promise<T> {
   const model = await ScriptedModel.start();
   const machine = new Machine(model.url);
-  let gateway: TestGateway | undefined;
+  let stop = async (): Promise<unknown> => undefined;
   try {
-    gateway = await TestGateway.start(machine);
+    const { child } = await spawnGateway(machine);
+    const exited = once(child, "close");
+    stop = () => {
+      child.kill();
+      return exited;
+    };
     const address = await findGateway(new Home(machine.home.root));
     if (!address) throw new Error("The gateway was not found.");
     const connect: Stage["connect"] = async (onText) => {
@@ -87,7 +93,7 @@ async function staged<T>(measure: (stage: Stage) => Promise<T>): Promise<T> {
     };
     return await measure({ model, cwd: machine.workspace.root, connect });
   } finally {
-    await gateway?.stop();
+    await stop();
     await model.close();
     machine.remove();
   }

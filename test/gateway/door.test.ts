@@ -173,6 +173,16 @@ test("a program that took a dead gateway's port is not found, and never sees the
   expect(heard.filter((text) => text.includes(address.token) || text.includes(address.key))).toEqual([]);
 });
 
+test("the file of a killed gateway is harmless, even if a silent program has its port", async ({ gateway, home }) => {
+  await gateway.stop("SIGKILL");
+  const stale = JSON.parse(home.read(FILE));
+  const silent = createServer(() => {});
+  await once(silent.listen(0, "127.0.0.1"), "listening");
+  home.write(FILE, JSON.stringify({ ...stale, port: (silent.address() as AddressInfo).port }));
+  expect(await findGateway(new Home(home.root))).toBeUndefined();
+  silent.close();
+});
+
 test("a gateway that stops leaves a later one's address", async ({ startGateway, home }) => {
   const [earlier, later] = [await startGateway(), await startGateway()];
   await earlier.stop();
@@ -185,7 +195,13 @@ test("the address file opens at version 1, counts for nothing when damaged, and 
     return readAddress(new Home(home.root));
   };
   const fixture = readFileSync(new URL("../fixtures/gateway-v1.json", import.meta.url), "utf8");
-  expect(read(fixture)).toEqual({ host: "127.0.0.1", port: 7777, token: "made-up-token", key: "made-up-key" });
+  expect(read(fixture)).toEqual({
+    host: "127.0.0.1",
+    port: 7777,
+    token: "made-up-token",
+    key: "made-up-key",
+    pid: 4242,
+  });
   for (const damaged of ["", "null", "{", '{"version":1}']) expect(read(damaged)).toBeUndefined();
   expect(() => read('{"version":2}')).toThrow("newer Brigade");
 });

@@ -5,12 +5,10 @@ import { PassThrough } from "node:stream";
 import { WebSocket } from "ws";
 import { Client, type ClientOptions } from "./editor/client.ts";
 import { Editor } from "./editor/editor.ts";
-import type { Machine, ProcessOptions } from "./machine.ts";
+import { type GatewayOptions, spawnGateway } from "./gateway-process.ts";
+import type { Machine } from "./machine.ts";
 
-export interface GatewayOptions extends ProcessOptions {
-  /** After `gateway --port 0`. */
-  args?: string[];
-}
+export type { GatewayOptions };
 
 /** A test editor on a socket of its own. `kill()` drops the connection, and `close()` ends it in good order. */
 export type Remote = Editor & { socket: WebSocket };
@@ -30,16 +28,8 @@ export class TestGateway {
   readonly #clients: Client[] = [];
   readonly #exited: Promise<unknown>;
 
-  static async start(machine: Machine, { args = [], ...options }: GatewayOptions = {}): Promise<TestGateway> {
-    const child = machine.spawn(["gateway", "--port", "0", ...args], machine.workspace.root, options);
-    let stderr = "";
-    child.stderr.on("data", (chunk) => {
-      stderr += chunk;
-    });
-    const pageUrl = await new Promise<string>((resolve, reject) => {
-      createInterface(child.stdout).once("line", (line) => resolve(line.slice(line.indexOf("http://"))));
-      child.once("close", () => reject(new Error(`The gateway did not start: ${stderr}`)));
-    });
+  static async start(machine: Machine, options?: GatewayOptions): Promise<TestGateway> {
+    const { child, pageUrl } = await spawnGateway(machine, options);
     return new TestGateway(machine, child, pageUrl);
   }
 
