@@ -1,9 +1,11 @@
-import { appendFileSync, mkdirSync } from "node:fs";
-import { type Home, PRIVATE_FILE, PRIVATE_FOLDER } from "../config/home.ts";
-
-type Level = "info" | "warn" | "error";
+import type { Home } from "../config/home.ts";
+import type { Level, LogFile } from "./log-file.ts";
+import type { Redact } from "./redact.ts";
 
 let logHome: Home | undefined;
+let file: Promise<LogFile> | undefined;
+let written: Promise<void> = Promise.resolve();
+const redactions = new Map<string, Redact>();
 
 export function startLogging(home: Home): void {
   logHome = home;
@@ -11,13 +13,20 @@ export function startLogging(home: Home): void {
 
 /** Never throws: a full disk must not turn a log line into a crash. */
 export function log(level: Level, message: string, details: Record<string, unknown> = {}): void {
-  if (!logHome) return;
-  const record = { time: new Date().toISOString(), level, pid: process.pid, msg: message, ...details };
-  const line = JSON.stringify(record, (_, value) => (value instanceof Error ? value.stack : value));
-  try {
-    mkdirSync(logHome.path("logs"), PRIVATE_FOLDER);
-    appendFileSync(logHome.path("logs", "brigade.log"), `${line}\n`, PRIVATE_FILE);
-  } catch {
-    // There is nowhere left to report it.
-  }
+  const home = logHome;
+  if (!home) return;
+  const time = new Date().toISOString();
+  file ??= import("./log-file.ts").then(({ LogFile }) => new LogFile(home, redactions));
+  // There is nowhere left to report a failure.
+  written = file.then((open) => open.write(level, message, { time, ...details })).catch(() => {});
+}
+
+/** Applies a workspace's redaction to every later line, since a line does not say where its text came from. */
+export function redactLogs(workspaceRoot: string, redact: Redact): void {
+  redactions.set(workspaceRoot, redact);
+}
+
+/** Settles once all that was logged so far is in the file. */
+export function logsWritten(): Promise<void> {
+  return written;
 }

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
+import { loadRedactor } from "../audit/redact.ts";
 import type { Home } from "../config/home.ts";
 import { cleanOutput } from "../domain/terminal-text.ts";
 import { EXPORT_FORMATS, type ExportFormat, exportThread } from "../session/store/export.ts";
@@ -31,10 +32,12 @@ export function register(program: Command, home: Home): void {
     .addOption(new Option("--format <format>", "the format").choices(EXPORT_FORMATS).default("md"))
     .option("--json", "the same as --format jsonl")
     .addHelpText("after", "\nExample:\n  brigade sessions export <id> > thread.md")
-    .action((id: string, { format, json }: { format: ExportFormat; json?: boolean }) => {
+    .action(async (id: string, { format, json }: { format: ExportFormat; json?: boolean }) => {
       const journal = new Journal(requireFile(home, id));
       journal.catchUp();
-      process.stdout.write(exportThread(journal, json ? "jsonl" : format));
+      const { redact, problems } = await loadRedactor(home, journal.header?.cwd ?? home.root);
+      for (const problem of problems) console.error(problem);
+      process.stdout.write(exportThread(journal, json ? "jsonl" : format, redact));
     });
   sessions
     .command("delete <id>")

@@ -23,7 +23,7 @@ export const exportCommand: Command = {
     if (!journal.started) return "There is nothing to export yet.";
     const { exportThread } = await import("../session/store/export.ts");
     const path = `${home.forWorkspace("exports", workspace.root)}/${id}.${format}`;
-    await writeAtomically(path, exportThread(journal, format));
+    await writeAtomically(path, exportThread(journal, format, kit.evidence.redact));
     return `Exported to ${fileLink(withTilde(path), path)}.`;
   },
 };

@@ -57,6 +57,21 @@ export function findSecrets(text: string): Secret[] {
       if (!accepts || accepts(text.slice(start, end))) found.push({ start, end, kind });
     }
   }
+  return inOrder(found);
+}
+
+/** `text` with a mark in the place of each secret. Those that overlap share the mark of the first. */
+export function replaceSecrets(text: string, secrets: Secret[], markFor: (kind: string) => string): string {
+  let result = "";
+  let from = 0;
+  for (const { start, end, kind } of inOrder(secrets)) {
+    result += text.slice(from, start) + markFor(kind);
+    from = end;
+  }
+  return result + text.slice(from);
+}
+
+function inOrder(found: Secret[]): Secret[] {
   const merged: Secret[] = [];
   for (const secret of found.sort((a, b) => a.start - b.start)) {
     const last = merged.at(-1);

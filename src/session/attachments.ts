@@ -49,8 +49,9 @@ function admitImage({ thread }: Kit, image: ImageContent): Block {
 
 async function attachment(kit: Kit, mention: Mention, signal: AbortSignal): Promise<Block[]> {
   const { path, lines } = mention;
+  const { redact } = kit.evidence;
   if (!path)
-    return [text(tagged("attachment", bounded(mention.text ?? "(a link; not fetched)"), { uri: mention.uri }))];
+    return [text(tagged("attachment", bounded(redact(mention.text ?? "(a link; not fetched)")), { uri: mention.uri }))];
 
   const shown = kit.thread.workspace.display(path);
   const wrap = (body: string): Block =>
@@ -64,16 +65,16 @@ async function attachment(kit: Kit, mention: Mention, signal: AbortSignal): Prom
   }
   if (mention.text !== undefined) {
     if (!lines && mention.text.length <= MAX_EMBEDDED_CHARS) kit.files.noteSeen(path, mention.text);
-    return [wrap(bounded(mention.text))];
+    return [wrap(bounded(redact(mention.text)))];
   }
   if (access === "ask") return [wrap("(not attached; use read if you need it)")];
   try {
     const range = lines && { offset: lines.first, limit: lines.last - lines.first + 1 };
     const result = await (await read.describe({ path, ...range }, kit.toolContext(signal), MENTION)).run();
-    return typeof result === "string" ? [wrap(result)] : [wrap(result.text), ...(result.images ?? [])];
+    return typeof result === "string" ? [wrap(redact(result))] : [wrap(redact(result.text)), ...(result.images ?? [])];
   } catch (error) {
     signal.throwIfAborted();
-    return [wrap(`(${messageOf(error)})`)];
+    return [wrap(`(${redact(messageOf(error))})`)];
   }
 }
 

@@ -1,4 +1,5 @@
 import { createTwoFilesPatch } from "diff";
+import { type Redact, redactJson } from "../../audit/redact.ts";
 import type { Action } from "../../domain/action.ts";
 import type { ThreadEvent } from "../../domain/events.ts";
 import { escapeMarkdown, fenced, inlineCode } from "../../domain/markdown.ts";
@@ -11,14 +12,14 @@ export const EXPORT_FORMATS = ["md", "jsonl"] as const;
 
 export type ExportFormat = (typeof EXPORT_FORMATS)[number];
 
-/** Markdown is what the user was shown. JSONL is the thread as stored, which Pi can open too. */
-export function exportThread(journal: Journal, format: ExportFormat): string {
+/** Markdown is what the user was shown. JSONL is the thread as stored, which Pi can open too. Both are redacted. */
+export function exportThread(journal: Journal, format: ExportFormat, redact: Redact): string {
   const { header, entries, branch } = journal;
   if (format === "jsonl")
-    return [...(header ? [header] : []), ...entries].map((line) => `${JSON.stringify(line)}\n`).join("");
+    return [...(header ? [header] : []), ...entries].map((line) => `${JSON.stringify(redactJson(line, redact))}\n`).join("");
 
-  const sections = replayOf(branch).flatMap((event) => sectionFor(event, header?.cwd ?? "") ?? []);
-  return `${[`# ${escapeMarkdown(header?.title ?? "Thread")}`, ...sections].join("\n\n")}\n`;
+  const sections = replayOf(branch).flatMap((event) => sectionFor(redactJson(event, redact), header?.cwd ?? "") ?? []);
+  return `${[`# ${escapeMarkdown(redact(header?.title ?? "Thread"))}`, ...sections].join("\n\n")}\n`;
 }
 
 function sectionFor(event: ThreadEvent, root: string): string | undefined {

@@ -1,0 +1,106 @@
+import { closeSync, constants, fstatSync, mkdirSync, openSync, readSync, truncateSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { lockSync } from "proper-lockfile";
+import { PRIVATE_FILE, PRIVATE_FOLDER, withTilde } from "../config/home.ts";
+import { Queue } from "../domain/async.ts";
+import { codeOf, Failure, messageOf } from "../domain/failure.ts";
+import {
+  AUDIT_FORMAT,
+  type AuditEvent,
+  headPath,
+  headText,
+  type Link,
+  ORIGIN,
+  readHead,
+  seal,
+  sha256,
+  unseal,
+} from "./chain.ts";
+
+/** The lock is held without a pause, for well under a millisecond, so one of this age is a dead process's. */
+const LOCK = { realpath: false, stale: 2_000, onCompromised: (): void => {} };
+const GIVE_UP_MS = 8_000;
+/** Room for the longest line and a torn one after it. */
+const TAIL_BYTES = 128 * 1024;
+const NEWLINE = 0x0a;
+
+const appends = new Queue();
+
+/** Resolves once the system has the line, which then outlives this process. Rejects with a `Failure`. */
+export function appendToChain(chain: string, event: AuditEvent): Promise<void> {
+  return appends.run(async () => {
+    try {
+      mkdirSync(dirname(chain), PRIVATE_FOLDER);
+      await whileLocked(chain, () => append(chain, event));
+    } catch (error) {
+      const cause = codeOf(error) === "ELOCKED" ? "another process keeps it locked" : messageOf(error);
+      throw new Failure("failed", `The audit log ${withTilde(chain)} cannot be written: ${cause}.`, { cause: error });
+    }
+  });
+}
+
+async function whileLocked(chain: string, work: () => void): Promise<void> {
+  const deadline = Date.now() + GIVE_UP_MS;
+  let release: (() => void) | undefined;
+  while (!release) {
+    try {
+      release = lockSync(chain, LOCK);
+    } catch (error) {
+      if (codeOf(error) !== "ELOCKED" || Date.now() > deadline) throw error;
+      await sleep(1 + Math.random() * 10);
+    }
+  }
+  try {
+    work();
+  } finally {
+    release();
+  }
+}
+
+function append(chain: string, event: AuditEvent): void {
+  const file = openSync(chain, "a+", PRIVATE_FILE.mode);
+  try {
+    const { size } = fstatSync(file);
+    const { last, torn, open } = readTail(file, size);
+    const head = readHead(chain);
+    if (!head && size === 0) writeHead(chain, ORIGIN);
+    // The file is ahead after a crash between the two writes. If it is behind, going on from the head keeps the gap.
+    const previous = last && last.seq > (head?.seq ?? 0) ? last : (head ?? ORIGIN);
+    const seq = previous.seq + 1;
+    const time = new Date().toISOString();
+    const { text, hash } = seal({ v: AUDIT_FORMAT, seq, time, ...event, torn, prev: previous.hash });
+    try {
+      writeFileSync(file, `${open ? "\n" : ""}${text}\n`);
+    } catch (error) {
+      truncateSync(chain, size);
+      throw error;
+    }
+    writeHead(chain, { seq, hash });
+  } finally {
+    closeSync(file);
+  }
+}
+
+function readTail(file: number, size: number): { last?: Link; torn?: string; open: boolean } {
+  if (size === 0) return { open: false };
+  const bytes = Buffer.allocUnsafe(Math.min(size, TAIL_BYTES));
+  readSync(file, bytes, 0, bytes.length, size - bytes.length);
+  const lineBefore = (end: number): string =>
+    end <= 0 ? "" : bytes.toString("utf8", bytes.lastIndexOf(NEWLINE, end - 1) + 1, end);
+  const open = bytes.at(-1) !== NEWLINE;
+  const text = lineBefore(open ? bytes.length : bytes.length - 1);
+  const last = unseal(text)?.line;
+  if (last || !open) return { last, open };
+  return { last: unseal(lineBefore(bytes.lastIndexOf(NEWLINE)))?.line, torn: sha256(text), open };
+}
+
+/** In place and in one write: a kill cannot leave it empty, and it costs no rename. */
+function writeHead(chain: string, link: Link): void {
+  const file = openSync(headPath(chain), constants.O_WRONLY | constants.O_CREAT, PRIVATE_FILE.mode);
+  try {
+    writeFileSync(file, headText(link));
+  } finally {
+    closeSync(file);
+  }
+}
