@@ -1,4 +1,14 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { Home } from "../config/home.ts";
+import type { EraseOptions } from "./erase-action.ts";
 
-export function register(_program: Command, _home: Home): void {}
+export function register(program: Command, home: Home): void {
+  program
+    .command("erase")
+    .description("Erase all that Brigade has stored about a workspace, or about you.")
+    .option("--workspace <dir>", "the workspace, which need not exist any more; by default this folder")
+    .addOption(new Option("--all", "every workspace, your memories and your sign-ins").conflicts("workspace"))
+    .option("--yes", "do not ask first")
+    .addHelpText("after", "\nExample:\n  brigade erase --workspace ~/code/shop")
+    .action(async (options: EraseOptions) => (await import("./erase-action.ts")).erase(home, options));
+}

@@ -1,3 +1,15 @@
+import { notesIn } from "../session/store/entries.ts";
 import type { Command } from "./command.ts";
 
-export const cost: Command = { name: "cost", description: "Not available yet", run: () => "Not available yet." };
+export const cost: Command = {
+  name: "cost",
+  description: "Show this thread's tokens, cache hits and cost",
+  async run({ kit }) {
+    const { entries } = kit.thread.journal;
+    const calls = notesIn(entries, "call");
+    if (calls.length === 0) return "This thread has made no request yet.";
+    const { receiptsOf } = await import("../session/receipts.ts");
+    const { describeSpending } = await import("../session/receipts-text.ts");
+    return describeSpending(calls, receiptsOf(entries).at(-1));
+  },
+};

@@ -9,7 +9,7 @@ declare module "./store/entries.ts" {
   interface Notes {
     /** One for each tool call, sub-agents' included, written as it ends. */
     tool: ToolRecord;
-    "turn-end": { stopReason: StopReason | "failed" };
+    "turn-end": { stopReason: StopReason | "failed"; changed?: { files: string[]; complete: boolean } };
   }
 }
 
@@ -29,6 +29,8 @@ export interface Receipt {
   /** From 0 to 1. */
   cacheHitRate?: number;
   filesChanged: string[];
+  /** False when a command or an MCP tool may have changed further files. */
+  filesComplete: boolean;
   /** The commands that ran. */
   commands: ToolRecord[];
   /** The calls that the user decided. */
@@ -59,17 +61,21 @@ function receiptOf(turn: [Entry, ...Entry[]]): Receipt {
   const toolCalls = notesIn(turn, "tool").sort(byStart);
   const spending = spendingOf(modelCalls);
   const edits = toolCalls.filter(({ action, status }) => action === "edit" && status === "done");
+  const { stopReason, changed } = (end && noteIn(end, "turn-end")) ?? {};
+  const unseen = toolCalls.some(({ action, status }) => (action === "execute" || action === "mcp") && status !== "not-run");
+  const edited = changed?.complete ? [] : edits.flatMap(({ subject }) => subject ?? []);
   return {
     id: start.id,
     prompt: typedText(shown),
     startedAt: Date.parse(start.timestamp),
     endedAt: end && Date.parse(end.timestamp),
-    stopReason: end && noteIn(end, "turn-end")?.stopReason,
+    stopReason,
     modelCalls,
     toolCalls,
     spending,
     cacheHitRate: cacheHitRateOf(spending),
-    filesChanged: [...new Set(edits.flatMap(({ subject }) => subject ?? []))],
+    filesChanged: [...new Set([...(changed?.files ?? []), ...edited])],
+    filesComplete: changed?.complete === true || (end !== undefined && !unseen),
     commands: toolCalls.filter(({ action, status }) => action === "execute" && status !== "not-run"),
     approvals: toolCalls.filter(({ ruling }) => ruling?.by === "user"),
   };

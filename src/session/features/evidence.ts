@@ -102,7 +102,9 @@ export class Evidence implements Feature {
     // Editors kill the process without warning, so nothing waits for the exit.
     void this.#tracing.flush();
     try {
-      this.#kit.thread.journal.note("turn-end", { stopReason });
+      // A cancel is answered at once, with no wait for a look at the files.
+      const changed = stopReason === "cancelled" ? undefined : await this.#changedFiles();
+      this.#kit.thread.journal.note("turn-end", { stopReason, changed });
     } catch (error) {
       log("warn", "the end of a turn was not stored", { ...this.#place(), error });
     }
@@ -127,6 +129,12 @@ export class Evidence implements Feature {
       this.#toldOfChain = true;
       return false;
     }
+  }
+
+  async #changedFiles(): Promise<{ files: string[]; complete: boolean } | undefined> {
+    const { undo, thread } = this.#kit;
+    const changed = await undo.changedFiles().catch(() => undefined);
+    return changed && { ...changed, files: changed.files.map(({ path }) => thread.workspace.display(path)) };
   }
 
   #contextOf({ call }: CallTrail): RecordContext {
