@@ -1,10 +1,8 @@
 import { closeSync, constants, fstatSync, mkdirSync, openSync, readSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { lockSync } from "proper-lockfile";
 import { PRIVATE_FILE, PRIVATE_FOLDER, withTilde } from "../config/home.ts";
 import { Queue } from "../domain/async.ts";
-import { codeOf, Failure, messageOf } from "../domain/failure.ts";
+import { Failure, messageOf } from "../domain/failure.ts";
 import {
   AUDIT_FORMAT,
   type AuditEvent,
@@ -17,10 +15,8 @@ import {
   sha256,
   unseal,
 } from "./chain.ts";
+import { whileLocked } from "./chain-lock.ts";
 
-/** The lock is held without a pause, for well under a millisecond, so one of this age is a dead process's. */
-const LOCK = { realpath: false, stale: 2_000, onCompromised: (): void => {} };
-const GIVE_UP_MS = 8_000;
 /** Room for the longest line and a torn one after it. */
 const TAIL_BYTES = 128 * 1024;
 const NEWLINE = 0x0a;
@@ -34,28 +30,11 @@ export function appendToChain(chain: string, event: AuditEvent): Promise<void> {
       mkdirSync(dirname(chain), PRIVATE_FOLDER);
       await whileLocked(chain, () => append(chain, event));
     } catch (error) {
-      const cause = codeOf(error) === "ELOCKED" ? "another process keeps it locked" : messageOf(error);
-      throw new Failure("failed", `The audit log ${withTilde(chain)} cannot be written: ${cause}.`, { cause: error });
+      throw new Failure("failed", `The audit log ${withTilde(chain)} cannot be written: ${messageOf(error)}.`, {
+        cause: error,
+      });
     }
   });
-}
-
-async function whileLocked(chain: string, work: () => void): Promise<void> {
-  const deadline = Date.now() + GIVE_UP_MS;
-  let release: (() => void) | undefined;
-  while (!release) {
-    try {
-      release = lockSync(chain, LOCK);
-    } catch (error) {
-      if (codeOf(error) !== "ELOCKED" || Date.now() > deadline) throw error;
-      await sleep(1 + Math.random() * 10);
-    }
-  }
-  try {
-    work();
-  } finally {
-    release();
-  }
 }
 
 function append(chain: string, event: AuditEvent): void {

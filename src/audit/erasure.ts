@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmdirSync, rmSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Home, withTilde, workspaceKey } from "../config/home.ts";
 import { changeFile } from "../config/locked-file.ts";
@@ -14,7 +14,7 @@ const STORES = ["sessions", "audit", "approvals", "trust", "checkpoints", "expor
 const SHARED: [folder: string, name: RegExp][] = [
   ["", /^auth\.json$/],
   ["logs", LOG],
-  ["spending", LEDGER_DAY],
+  ["ledger", LEDGER_DAY],
   ["memory", /^(?:identity|preference|relationship|uses|vectors)\.jsonl(?:\.\w{8}\.tmp)?$/],
   ["output", /^[\da-f]{8}-[\da-f-]{27}-\d+$/],
   ["gateway", /^credentials\.json$/],
@@ -36,7 +36,9 @@ export function planWorkspace(home: Home, root: string): Erasure {
   const own = keyedEntries(home, new Set([key]));
   const threadFiles = threadFilesOf(home, [key]);
   const threads = threadFiles.map((file) => basename(file, ".jsonl"));
-  const outputs = entriesIn(home.path("output")).filter((path) => threads.some((id) => basename(path).startsWith(`${id}-`)));
+  const outputs = entriesIn(home.path("output")).filter((path) =>
+    threads.some((id) => basename(path).startsWith(`${id}-`)),
+  );
   const memories = named(home.path("memory", key), /\.jsonl$/).flatMap(
     (path) => readFileSync(path, "utf8").match(/"id":"[^"]+"/g) ?? [],
   );
@@ -47,9 +49,9 @@ export function planWorkspace(home: Home, root: string): Erasure {
   const marks = [key, ...threads];
   const inText = ["/", "\\", '"', "'", " ", ":"].map((next) => folder + next);
   const files = [
-    ...linesWith(named(home.path("logs"), LOG), dirname(root) === root ? marks : [...marks, ...inText]),
-    ...linesWith(named(home.path("spending"), LEDGER_DAY), marks),
-    ...linesWith(named(home.path("memory"), /^uses\.jsonl$/), memories),
+    ...linesWith(named(home.path("logs"), LOG), holding(dirname(root) === root ? marks : [...marks, ...inText])),
+    ...linesWith(named(home.path("ledger"), LEDGER_DAY), (line) => spentIn(line) === key || holding(marks)(line)),
+    ...linesWith(named(home.path("memory"), /^uses\.jsonl$/), holding(memories)),
   ];
   return { paths: [...own, ...outputs, ...vectors], files, threadFiles, left: [] };
 }
@@ -74,7 +76,6 @@ export async function carryOut({ paths, files }: Erasure): Promise<void> {
   for (const path of paths) {
     try {
       rmSync(path, { recursive: true, force: true, maxRetries: 3 });
-      if (basename(path) !== "auth.json") removeIfEmpty(dirname(path));
     } catch (error) {
       failures.push(`${withTilde(path)}: ${messageOf(error)}`);
     }
@@ -100,8 +101,20 @@ function threadFilesOf(home: Home, keys: string[]): string[] {
   return keys.flatMap((key) => named(home.path("sessions", key), /\.jsonl$/));
 }
 
-function linesWith(paths: string[], marks: string[]): Erasure["files"] {
-  const goes = (line: string): boolean => marks.some((mark) => line.includes(mark));
+/** The ledger names a workspace as its editor spelled it. */
+function spentIn(line: string): string | undefined {
+  try {
+    return workspaceKey(JSON.parse(line).workspace);
+  } catch {
+    return undefined;
+  }
+}
+
+function holding(marks: string[]): (line: string) => boolean {
+  return (line) => marks.some((mark) => line.includes(mark));
+}
+
+function linesWith(paths: string[], goes: (line: string) => boolean): Erasure["files"] {
   return paths
     .map((path) => ({ path, goes, lines: readFileSync(path, "utf8").split("\n").filter(goes).length }))
     .filter(({ lines }) => lines > 0);
@@ -109,17 +122,13 @@ function linesWith(paths: string[], marks: string[]): Erasure["files"] {
 
 function leftIn(folder: string, erased: string[]): string[] {
   return entriesIn(folder).flatMap((path) => {
-    if (erased.includes(path)) return [];
+    if (erased.includes(path) || isEmptyFolder(path)) return [];
     return erased.some((inner) => isWithin(path, inner)) ? leftIn(path, erased) : [path];
   });
 }
 
-function removeIfEmpty(folder: string): void {
-  try {
-    rmdirSync(folder);
-  } catch {
-    // It holds something else.
-  }
+function isEmptyFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true && entriesIn(path).length === 0;
 }
 
 function named(folder: string, name: RegExp): string[] {

@@ -50,7 +50,11 @@ export async function verify(home: Home, { workspace, expect, json }: VerifyOpti
   const ok = expectedFound !== false && chains.every((chain) => chain.ok);
   const lines = chains.length > 0 ? chains.flatMap(describe) : ["There is no audit log to check."];
   if (expectedFound !== undefined)
-    lines.push(expectedFound ? "The expected line is there." : "No line has the expected hash: the log was cut, rewritten or removed.");
+    lines.push(
+      expectedFound
+        ? "The expected line is there."
+        : "No line has the expected hash: the log was cut, rewritten or removed.",
+    );
   console.log(json ? JSON.stringify({ ok, expectedFound, chains }, null, 2) : lines.join("\n"));
   if (!ok) process.exitCode = 1;
 }

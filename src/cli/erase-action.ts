@@ -24,9 +24,16 @@ export async function erase(home: Home, { workspace = ".", all, yes }: EraseOpti
   const inProject = join(root, ".brigade");
   const left = all
     ? [...plan.left.map(withTilde), ".brigade/ in each project"]
-    : [...(existsSync(inProject) && inProject !== home.root ? [withTilde(inProject)] : []), "your own memories, settings and sign-ins"];
+    : [
+        ...(existsSync(inProject) && inProject !== home.root ? [withTilde(inProject)] : []),
+        "your own memories, settings and sign-ins",
+      ];
   const subject = all ? "you" : withTilde(root);
-  console.log(removed.length > 0 ? bullets(`Stored about ${subject}, to be erased:`, removed) : `Nothing is stored about ${subject}.`);
+  console.log(
+    removed.length > 0
+      ? bullets(`Stored about ${subject}, to be erased:`, removed)
+      : `Nothing is stored about ${subject}.`,
+  );
   console.log(bullets("Left alone:", left));
   if (removed.length === 0) return;
 

@@ -91,7 +91,8 @@ function looksMadeUp(value: string): boolean {
     /[()[\]{}<>]|^[.~]?\.?\/|^https?:|^[\^~]?v?\d+\.\d|^[A-Z][A-Z\d]*_[A-Z\d_]*\.?$|^[A-Za-z_$][\w$]{0,30}\??\.[A-Za-z_]/;
   const typeName =
     /^(?:[A-Za-z]{1,20}(?:8|16|32|64|256|512)[A-Za-z]{0,20}|(?:[a-z]{1,20}(?:[A-Z][a-z]{1,20}){1,4}|token|secret|password)\d)\.?$/;
-  const identifier = /^(?:[a-z]{1,20}\d{1,3}(?:[A-Z][a-z]{2,20}){1,3}|(?:[a-z]{1,20}_){0,3}[a-z]{1,20}\d{1,3}(?:_[a-z]{1,20}){1,3}|0x[\dA-Fa-f]{1,8})$/;
+  const identifier =
+    /^(?:[a-z]{1,20}\d{1,3}(?:[A-Z][a-z]{2,20}){1,3}|(?:[a-z]{1,20}_){0,3}[a-z]{1,20}\d{1,3}(?:_[a-z]{1,20}){1,3}|0x[\dA-Fa-f]{1,8})$/;
   const isCode = code.test(value) || typeName.test(value) || identifier.test(value);
   return /\d/.test(value) && /[A-Za-z]/.test(value) && !isPlaceholder(value) && !isCode;
 }

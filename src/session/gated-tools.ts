@@ -92,9 +92,8 @@ export class GatedTools implements ToolRunner {
       const queue = editQueueFor(gate, tool, args, context);
       return await (queue ? untilAborted(queue.run(carryOut), signal) : carryOut());
     } catch (error) {
-      const running = trail.ran;
       trail.cancelled = signal.aborted;
-      const cancelled = `The user cancelled the turn ${running ? "while this call ran. It may have run in part." : "before this call ran."}`;
+      const cancelled = `The user cancelled the turn ${trail.ran ? "while this call ran. It may have run in part." : "before this call ran."}`;
       return failed(signal.aborted ? cancelled : messageOf(error));
     } finally {
       live.end();
@@ -107,7 +106,7 @@ export class GatedTools implements ToolRunner {
     const { gate, approve } = this.#options;
     const decision = await gate.decide(action);
     if (decision.effect === "deny") return refuse(trail, decision.reason);
-    await this.#check(step, "screenTool");
+    await this.#screen(step);
     if (decision.effect === "allow") {
       trail.ruling = { decision: "allowed", by: "policy", reason: decision.reason };
       return undefined;
@@ -141,19 +140,18 @@ export class GatedTools implements ToolRunner {
     return now.effect === "deny" ? refuse(trail, now.reason) : undefined;
   }
 
-  async #check(step: ToolStep, stage: "screenTool" | "beforeTool"): Promise<void> {
-    const { trail } = step;
+  async #screen(step: ToolStep): Promise<void> {
     try {
-      for (const feature of this.#options.features) await feature[stage]?.(step);
+      for (const feature of this.#options.features) await feature.screenTool?.(step);
     } catch (error) {
-      // Once the gate has agreed, its ruling stands in the record, beside the cause.
-      if (!step.context.signal.aborted) trail.ruling ??= { decision: "refused", by: "check", reason: messageOf(error) };
+      if (!step.context.signal.aborted)
+        step.trail.ruling = { decision: "refused", by: "check", reason: messageOf(error) };
       throw error;
     }
   }
 
   async #perform(described: DescribedCall, step: ToolStep): Promise<ToolOutcome> {
-    await this.#check(step, "beforeTool");
+    for (const feature of this.#options.features) await feature.beforeTool?.(step);
     step.context.signal.throwIfAborted();
     step.trail.ran = true;
     const result = await described.run();

@@ -88,7 +88,9 @@ function describeHitRate(spending: Spending): string {
 }
 
 function commandEnding(call: ToolRecord): string {
-  return call.status === "done" && !call.exit ? "left running" : `${endingOf(call)}, ${seconds(call.durationMs - (call.ruling?.waitedMs ?? 0))}`;
+  return call.status === "done" && !call.exit
+    ? "left running"
+    : `${endingOf(call)}, ${seconds(call.durationMs - (call.ruling?.waitedMs ?? 0))}`;
 }
 
 function describeApproval(call: ToolRecord): string {

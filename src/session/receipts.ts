@@ -62,7 +62,9 @@ function receiptOf(turn: [Entry, ...Entry[]]): Receipt {
   const spending = spendingOf(modelCalls);
   const edits = toolCalls.filter(({ action, status }) => action === "edit" && status === "done");
   const { stopReason, changed } = (end && noteIn(end, "turn-end")) ?? {};
-  const unseen = toolCalls.some(({ action, status }) => (action === "execute" || action === "mcp") && status !== "not-run");
+  const unseen = toolCalls.some(
+    ({ action, status }) => (action === "execute" || action === "mcp") && status !== "not-run",
+  );
   const edited = changed?.complete ? [] : edits.flatMap(({ subject }) => subject ?? []);
   return {
     id: start.id,

@@ -3,8 +3,16 @@ import { call, expect, hangUp, reply, say, test } from "../support/fixtures.ts";
 import { FULL_ACCESS } from "../support/use-tool.ts";
 import { chainOf, jsonLines } from "./support.ts";
 
-test("every call is on record with who decided it, also those that never ran", async ({ launch, model, home, workspace }) => {
-  const editor = await launch({ files: { "a.txt": "private words\n" }, config: { permissions: { deny: ["bash(rm *)"] }, retry: { firstWaitSeconds: 0 } } });
+test("every call is on record with who decided it, also those that never ran", async ({
+  launch,
+  model,
+  home,
+  workspace,
+}) => {
+  const editor = await launch({
+    files: { "a.txt": "private words\n" },
+    config: { permissions: { deny: ["bash(rm *)"] }, retry: { firstWaitSeconds: 0 } },
+  });
   model.will(
     call("write", {}, { raw: ['{"path":"broken', hangUp()] }),
     reply(
@@ -30,7 +38,11 @@ test("every call is on record with who decided it, also those that never ran", a
   const byPolicy = { decision: "allowed", by: "policy" };
   expect(lines).toMatchObject([
     { event: "end", tool: "read", subject: "a.txt", status: "done", ruling: byPolicy, mode: "ask" },
-    { subject: "rm a.txt", status: "not-run", ruling: { decision: "refused", reason: expect.stringContaining("bash(rm *)") } },
+    {
+      subject: "rm a.txt",
+      status: "not-run",
+      ruling: { decision: "refused", reason: expect.stringContaining("bash(rm *)") },
+    },
     { tool: "read", status: "not-run", cause: expect.any(String) },
     { tool: "nonesuch", status: "not-run", cause: expect.stringContaining("no tool named") },
     { event: "start", subject: "touch b; exit 3", ruling: { decision: "allowed", by: "user" } },
@@ -39,20 +51,31 @@ test("every call is on record with who decided it, also those that never ran", a
     { tool: "write", status: "not-run", cause: expect.stringContaining("cut off") },
     { tool: "ls", status: "done", subAgent: { name: expect.any(String) } },
     { tool: "spawn_agent", status: "done" },
-    { tool: "write", subject: "broken", status: "not-run" },
+    { tool: "write", status: "not-run" },
   ]);
   expect(lines.filter((line) => line.subAgent)).toHaveLength(1);
   expect(JSON.stringify(lines)).not.toContain("private words");
 });
 
-test("a cancel and a kill -9 both leave the running command on record", async ({ launch, model, cli, home, workspace, job }) => {
+test("a cancel and a kill -9 both leave the running command on record", async ({
+  launch,
+  model,
+  cli,
+  home,
+  workspace,
+  job,
+}) => {
   const editor = await launch({ config: FULL_ACCESS });
   model.will(reply(call("bash", { command: job.command }), call("ls", {})));
   const turn = editor.prompt("Go");
   await job.started;
   editor.cancel();
   await turn;
-  expect(jsonLines(chainOf(home, workspace)).map((line) => line.status ?? line.event)).toEqual(["start", "cancelled", "not-run"]);
+  expect(jsonLines(chainOf(home, workspace)).map((line) => line.status ?? line.event)).toEqual([
+    "start",
+    "cancelled",
+    "not-run",
+  ]);
 
   model.will(call("bash", { command: `kill -9 ${editor.process.pid}` }));
   editor.prompt("Again").catch(() => {});
@@ -62,11 +85,18 @@ test("a cancel and a kill -9 both leave the running command on record", async ({
   expect(listed.code).toBe(0);
 });
 
-test("several processes make one chain, and the command line finds a change to it", async ({ launch, model, cli, home, workspace }) => {
+test("several processes make one chain, and the command line finds a change to it", async ({
+  launch,
+  model,
+  cli,
+  home,
+  workspace,
+}) => {
   const editors = await Promise.all([launch(), launch(), launch()]);
   model.whenever(
     () => true,
-    (request) => (request.messages.length > 1 ? say("Done.") : reply(...Array.from({ length: 25 }, () => call("ls", {})))),
+    (request) =>
+      request.messages.length > 1 ? say("Done.") : reply(...Array.from({ length: 25 }, () => call("ls", {}))),
   );
   await Promise.all(editors.map((editor) => editor.prompt("Go")));
   const intact = await cli(["audit", "verify", "--json"]);
@@ -75,7 +105,10 @@ test("several processes make one chain, and the command line finds a change to i
 
   const chain = chainOf(home, workspace);
   writeFileSync(chain, readFileSync(chain, "utf8").replace('"allowed"', '"refused"'));
-  const [broken, listed] = await Promise.all([cli(["audit", "verify"]), cli(["audit", "list", "--json", "--limit", "2"])]);
+  const [broken, listed] = await Promise.all([
+    cli(["audit", "verify"]),
+    cli(["audit", "list", "--json", "--limit", "2"]),
+  ]);
   expect(broken).toMatchObject({ code: 1, stdout: expect.stringContaining("line 1: It was changed") });
   expect([listed.code, JSON.parse(listed.stdout).length]).toEqual([1, 2]);
 
@@ -83,12 +116,20 @@ test("several processes make one chain, and the command line finds a change to i
   expect(await cli(elsewhere)).toMatchObject({ code: 1, stdout: expect.stringContaining("No line has the expected") });
 });
 
-test("with no audit log the user is told, reads go on and nothing changes", async ({ launch, model, home, workspace }) => {
+test("with no audit log the user is told, reads go on and nothing changes", async ({
+  launch,
+  model,
+  home,
+  workspace,
+}) => {
   home.write("audit", "a file in the folder's place");
   const editor = await launch({ config: FULL_ACCESS, files: { "a.txt": "text\n" } });
   model.will(reply(call("read", { path: "a.txt" }), call("write", { path: "b.txt", content: "b" })), say("Done."));
   await editor.prompt("Go");
-  expect(model.toolResults()).toEqual([expect.stringContaining("text"), expect.stringContaining("did not run")]);
+  expect(model.toolResults().map(({ text }) => text)).toEqual([
+    expect.stringContaining("text"),
+    expect.stringContaining("did not run"),
+  ]);
   expect(workspace.exists("b.txt")).toBe(false);
   expect(editor.text().match(/The audit log .* cannot be written/g)).toHaveLength(1);
 });

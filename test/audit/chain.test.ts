@@ -1,4 +1,5 @@
-import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { headPath, seal } from "../../src/audit/chain.ts";
@@ -76,7 +77,7 @@ test("a crash between the line and the head, with the lock held, costs nothing",
   const head = readFileSync(headPath(chain));
   await add(chain, "e");
   writeFileSync(headPath(chain), head);
-  mkdirSync(`${chain}.lock`);
+  writeFileSync(`${chain}.lock`, String(spawnSync(process.execPath, ["--version"]).pid));
   await add(chain, "f");
   expect(await verifyChain(chain)).toMatchObject({ ok: true, records: 6 });
 });

@@ -18,7 +18,10 @@ test("a turn's start and end are logged without its text", async ({ editor, mode
 test("messages, details and errors are redacted", ({ home }) => {
   home.write("models.json", '{ // broken\n "apiKey": "own-words-of-no-shape"');
   const file = new LogFile(new Home(home.root), new Map());
-  file.write("error", `100%s ${GITHUB_TOKEN}`, { error: new Error("own-words-of-no-shape"), deep: [{ text: GITHUB_TOKEN }] });
+  file.write("error", `100%s ${GITHUB_TOKEN}`, {
+    error: new Error("own-words-of-no-shape"),
+    deep: [{ text: GITHUB_TOKEN }],
+  });
   expect(jsonLines(home.path("logs/brigade.log"))).toMatchObject([
     {
       msg: "100%s [REDACTED:github-token]",

@@ -10,7 +10,10 @@ test.for([
   [`"${GITHUB_TOKEN}",`, '"[REDACTED:github-token]",'],
   ["postgres://app:s3cr3tpw@db/shop", "postgres://app:[REDACTED:password]@db/shop"],
   ["DB_PASSWORD=hunter22\nPORT=80", "DB_PASSWORD=[REDACTED:password-or-key]\nPORT=80"],
-  ["1\t-----BEGIN PRIVATE KEY-----\n2\tMIIEvQIBADANBgkqhkiG9w0\n3\t-----END PRIVATE KEY-----", "1\t[REDACTED:private-key]"],
+  [
+    "1\t-----BEGIN PRIVATE KEY-----\n2\tMIIEvQIBADANBgkqhkiG9w0\n3\t-----END PRIVATE KEY-----",
+    "1\t[REDACTED:private-key]",
+  ],
 ])("%s is redacted, once", ([text = "", expected = ""]) => {
   expect(redact(text)).toBe(expected);
   expect(redact(expected)).toBe(expected);
@@ -55,13 +58,22 @@ test("a known key is gone, whatever stands around it", () => {
 });
 
 // Quadratic work on a million characters would run into the test's time limit.
-test.for(["a", "1 ", "a@", "a.", "sk-", "eyJaaaaaaaa.", "token=", "://a:", "secret for a ", "-----BEGIN PRIVATE KEY-----", "Bearer "])(
-  "a million characters of %j get through",
-  (piece) => {
-    const text = piece.repeat(1_000_000 / piece.length);
-    expect(new Redactor(["k3y-k3y-k3y"], { personalData: true }).redact(`${text}\nk3y-k3y-k3y`)).toMatch(/known-key\]$/);
-  },
-);
+test.for([
+  "a",
+  "1 ",
+  "a@",
+  "a.",
+  "sk-",
+  "eyJaaaaaaaa.",
+  "token=",
+  "://a:",
+  "secret for a ",
+  "-----BEGIN PRIVATE KEY-----",
+  "Bearer ",
+])("a million characters of %j get through", (piece) => {
+  const text = piece.repeat(1_000_000 / piece.length);
+  expect(new Redactor(["k3y-k3y-k3y"], { personalData: true }).redact(`${text}\nk3y-k3y-k3y`)).toMatch(/known-key\]$/);
+});
 
 test("only a mark that the text did not hold as often is new", () => {
   expect(addedMark("b [REDACTED:email]", "a [REDACTED:email]")).toBeUndefined();

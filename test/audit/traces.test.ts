@@ -29,7 +29,10 @@ function spansIn(bodies: string[]) {
 const files = { "private.txt": `private ${GITHUB_TOKEN}\n` };
 
 test("a turn is one trace with no content, sent before the process ends", async ({ launch, model, collector }) => {
-  const editor = await launch({ files, env: { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url, OTEL_SERVICE_NAME: "ours" } });
+  const editor = await launch({
+    files,
+    env: { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url, OTEL_SERVICE_NAME: "ours" },
+  });
   model.will(call("read", { path: "private.txt" }), say("private", { usage: { input: 120, output: 7 } }));
   await editor.prompt("private");
   await editor.close();
@@ -47,7 +50,10 @@ test("a turn is one trace with no content, sent before the process ends", async 
 });
 
 test("content is sent on request, redacted", async ({ launch, model, collector }) => {
-  const env = { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url, OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT: "true" };
+  const env = {
+    OTEL_EXPORTER_OTLP_ENDPOINT: collector.url,
+    OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT: "true",
+  };
   const editor = await launch({ files, env });
   model.will(call("read", { path: "private.txt" }), say("Done."));
   await editor.prompt("Go");

@@ -16,7 +16,9 @@ export type ExportFormat = (typeof EXPORT_FORMATS)[number];
 export function exportThread(journal: Journal, format: ExportFormat, redact: Redact): string {
   const { header, entries, branch } = journal;
   if (format === "jsonl")
-    return [...(header ? [header] : []), ...entries].map((line) => `${JSON.stringify(redactJson(line, redact))}\n`).join("");
+    return [...(header ? [header] : []), ...entries]
+      .map((line) => `${JSON.stringify(redactJson(line, redact))}\n`)
+      .join("");
 
   const sections = replayOf(branch).flatMap((event) => sectionFor(redactJson(event, redact), header?.cwd ?? "") ?? []);
   return `${[`# ${escapeMarkdown(redact(header?.title ?? "Thread"))}`, ...sections].join("\n\n")}\n`;
