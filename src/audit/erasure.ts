@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { writeAtomically } from "../config/atomic-write.ts";
 import { type Home, withTilde, workspaceKey } from "../config/home.ts";
-import { changeFile } from "../config/locked-file.ts";
 import { Failure, messageOf } from "../domain/failure.ts";
 import { isWithin } from "../domain/paths.ts";
 
@@ -66,12 +66,7 @@ export function planEverything(home: Home): Erasure {
 export async function carryOut({ paths, files }: Erasure): Promise<void> {
   const failures: string[] = [];
   for (const { path, goes } of files) {
-    const without = async (text: string): Promise<string> =>
-      text
-        .split("\n")
-        .filter((line) => !goes(line))
-        .join("\n");
-    await changeFile(path, without).catch((error: unknown) => failures.push(messageOf(error)));
+    await removeLines(path, goes).catch((error: unknown) => failures.push(`${withTilde(path)}: ${messageOf(error)}`));
   }
   for (const path of paths) {
     try {
@@ -81,6 +76,12 @@ export async function carryOut({ paths, files }: Erasure): Promise<void> {
     }
   }
   if (failures.length > 0) throw new Failure("failed", `All was erased but for this:\n  ${failures.join("\n  ")}`);
+}
+
+/** The logs and the ledger are appended to without a lock, so there is none to take. */
+async function removeLines(path: string, goes: (line: string) => boolean): Promise<void> {
+  const lines = readFileSync(path, "utf8").split("\n");
+  await writeAtomically(path, lines.filter((line) => !goes(line)).join("\n"));
 }
 
 /** Whatever is named for one of these workspaces, in any folder of the home or one folder further down. */

@@ -76,3 +76,16 @@ test("a collector that refuses is logged, and fails no turn", async ({ launch, m
   await editor.close();
   expect(home.read("logs/brigade.log")).toContain("traces were not sent");
 });
+
+test("the tracer is loaded only for a collector", async ({ launch, model, collector, home }) => {
+  // Each chunk that a process has loaded leaves an entry in the code cache.
+  const loadsTracer = async (env: Record<string, string>) => {
+    const editor = await launch({ env });
+    model.will(say("Done."));
+    await editor.prompt("Go");
+    await editor.close();
+    return home.list().some((path) => /^cache\/.*\/traces-/.test(path));
+  };
+  expect(await loadsTracer({ OTEL_SERVICE_NAME: "ours" })).toBe(false);
+  expect(await loadsTracer({ OTEL_EXPORTER_OTLP_ENDPOINT: collector.url })).toBe(true);
+});
