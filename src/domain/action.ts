@@ -44,6 +44,8 @@ export interface ExecuteAction {
   command: string;
   cwd: string;
   background?: boolean;
+  /** Where it will run, settled before the gate decides. Absent in the modes that have no sandbox. */
+  sandbox?: "inside" | "leaving" | "unavailable";
 }
 
 export interface FetchAction {

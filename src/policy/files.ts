@@ -16,6 +16,13 @@ import type { RuleBook } from "./rules.ts";
 export interface Policy {
   book: RuleBook;
   places: Places;
+  /** The sandbox will hold the command that is being judged. */
+  confined?: boolean;
+}
+
+/** Whether only the rules stand in the way: in full access, and where the sandbox guards the rest. */
+export function onlyRulesApply({ book, confined }: Policy): boolean {
+  return book.mode === "full-access" || confined === true;
 }
 
 const FREE_READ = allow("Reading here needs no approval.");
@@ -30,8 +37,8 @@ export function judgeListing(place: Place, policy: Policy): Decision {
   return readRestriction(place, policy) ?? judgeWhereabouts(place, policy);
 }
 
-function judgeWhereabouts(place: Place, { book, places }: Policy): Decision {
-  if (places.inWorkspace(place) || places.isReadable(place)) return FREE_READ;
+function judgeWhereabouts(place: Place, { book, places, confined }: Policy): Decision {
+  if (confined || places.inWorkspace(place) || places.isReadable(place)) return FREE_READ;
   return (
     book.allowance("read", places.matcher(place)) ??
     ask(`${places.name(place)} is outside the workspace.`, outsideReadGrant(place, places))
@@ -44,10 +51,14 @@ function readRestriction(place: Place, { book, places }: Policy): Decision | und
 
 /** What stands against reading a file wherever it lies: a rule, or its being secret. */
 export function guardRead(place: Place, policy: Policy): Decision | undefined {
-  const { book, places } = policy;
+  const { places } = policy;
   const restriction = readRestriction(place, policy);
-  if (restriction || book.mode === "full-access" || !places.isSecret(place)) return restriction;
-  return singledOut("read", place, policy, namesSecret) ? undefined : ask(`${places.name(place)} may hold secrets.`);
+  if (restriction || onlyRulesApply(policy) || !places.isSecret(place)) return restriction;
+  return isOpenedSecret(place, policy) ? undefined : ask(`${places.name(place)} may hold secrets.`);
+}
+
+export function isOpenedSecret(place: Place, policy: Policy): boolean {
+  return singledOut("read", place, policy, namesSecret);
 }
 
 export function judgeEdit(place: Place, policy: Policy): Decision {
@@ -56,6 +67,7 @@ export function judgeEdit(place: Place, policy: Policy): Decision {
   if (guarded) return guarded;
   const inside = places.inWorkspace(place);
   if (inside && book.mode === "accept-edits") return allow("Accept edits mode allows edits in the workspace.");
+  if (inside && book.mode === "auto") return allow("Auto mode allows edits in the workspace.");
   return (
     book.allowance("edit", places.matcher(place)) ??
     (inside
@@ -74,7 +86,7 @@ export function guardEdit(place: Place, policy: Policy): Decision | undefined {
   );
   if (book.mode === "plan") restrictions.push(deny(`Plan mode changes nothing, so ${name} cannot be written.`));
   if (restrictions.length > 0) return strictest(restrictions, FULL_ACCESS);
-  if (book.mode === "full-access") return undefined;
+  if (onlyRulesApply(policy)) return undefined;
   if (places.isSecret(place) && !singledOut("edit", place, policy, namesSecret))
     return ask(`${name} may hold secrets.`);
   if (places.isProtected(place) && !singledOut("edit", place, policy, isProtectedName)) {

@@ -3,15 +3,15 @@ import type { Settings } from "../config/schema.ts";
 import type { Action } from "../domain/action.ts";
 import type { Decision, Effect, Grant } from "../domain/approval.ts";
 import type { Mode } from "../domain/mode.ts";
+import type { Fences } from "../workspace/sandbox/survey.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { allow } from "./decision.ts";
+import { fencesOf } from "./fences.ts";
 import { judgeEdit, judgeRead, judgeRemember, type Policy } from "./files.ts";
 import { Places } from "./places.ts";
 import { judgeFetch, judgeMcp, judgeWebSearch } from "./remote.ts";
 import { RuleBook } from "./rules.ts";
 import { SavedRules } from "./saved-rules.ts";
-
-export { checkRules } from "./rules.ts";
 
 export interface GateOptions {
   workspace: Workspace;
@@ -62,6 +62,10 @@ export class Gate {
   /** What a read of this file would meet, for tools that come across files which the call did not name. */
   readAccess(path: string): Effect {
     return judgeRead(this.#places.locate(path), this.#policy()).effect;
+  }
+
+  fences(): Fences {
+    return fencesOf(this.#policy());
   }
 
   /** The user chose "always". Rejects with a `Failure` when the rules cannot be saved. */

@@ -39,6 +39,11 @@ export class PathPattern {
     this.#anywhere = base === "" && rest[0] === "**" && rest.length > 1;
   }
 
+  /** Where its matches lie. */
+  get starts(): string[] {
+    return this.#bases.map(realPath);
+  }
+
   /** For an allow rule. A link that a repository ships cannot stretch a relative pattern beyond the workspace. */
   allows(real: string): boolean {
     return this.#bases.some((base) => this.#matchesUnder(this.#absolute ? realPath(base) : base, real));

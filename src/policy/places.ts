@@ -45,6 +45,10 @@ export class Places {
     return { real: realPath(path), spelled };
   }
 
+  get readable(): string[] {
+    return [...this.#readable];
+  }
+
   addReadable(folder: string): void {
     this.#readable.add(realPath(folder));
   }
@@ -82,15 +86,24 @@ export class Places {
 
   matcher({ real, spelled }: Place): Matcher {
     return (written, effect) => {
-      const pattern = this.#patterns.get(written) ?? new PathPattern(written, this.#folders, this.#ignoreCase);
-      this.#patterns.set(written, pattern);
+      const pattern = this.#pattern(written);
       return effect === "allow" ? pattern.allows(real) : pattern.restricts(real, spelled);
     };
+  }
+
+  startsOf(pattern: string): string[] {
+    return this.#pattern(pattern).starts;
   }
 
   /** For a reason: the file that is really meant. */
   name({ real }: Place): string {
     const [root = real] = this.#folders;
     return quoted(withTilde(displayPath(root, real)));
+  }
+
+  #pattern(written: string): PathPattern {
+    const pattern = this.#patterns.get(written) ?? new PathPattern(written, this.#folders, this.#ignoreCase);
+    this.#patterns.set(written, pattern);
+    return pattern;
   }
 }

@@ -36,3 +36,9 @@ export function isProtectedName(path: string): boolean {
   const plain = `/${segments.map((segment) => segment.replace(/[. ]{0,255}(:.*)?$/s, "")).join("/")}/`;
   return NEEDLES.some((needle) => plain.includes(needle));
 }
+
+/** Whether the path is itself such a file or folder, wherever it lies. */
+export function endsInProtectedName(path: string): boolean {
+  const plain = `${path.toLowerCase()}/`;
+  return NEEDLES.some((needle) => plain.endsWith(needle));
+}

@@ -9,6 +9,7 @@ import { type PromptSources, readLayers } from "../prompt/layers.ts";
 import { BUILT_IN_TOOLS } from "../tools/built-in.ts";
 import type { Tool, ToolContext } from "../tools/tool.ts";
 import { Files } from "../workspace/files/files.ts";
+import { Sandbox } from "../workspace/sandbox/sandbox.ts";
 import { Shell } from "../workspace/shell/shell.ts";
 import { CallIds } from "./call-ids.ts";
 import type { Feature } from "./feature.ts";
@@ -22,6 +23,7 @@ import { Mcp } from "./features/mcp.ts";
 import { Memory } from "./features/memory.ts";
 import { ProjectRules } from "./features/project-rules.ts";
 import { Provenance } from "./features/provenance.ts";
+import { Sandboxing } from "./features/sandboxing.ts";
 import { Situation } from "./features/situation.ts";
 import { Skills } from "./features/skills.ts";
 import { Undo } from "./features/undo.ts";
@@ -71,7 +73,18 @@ export class Kit {
     const outputFolder = home.path("output", `${thread.id}-${process.pid}`);
     this.thread = thread;
     this.files = new Files(workspace, () => audience.editor);
-    this.shell = new Shell({ workspace, outputFolder, hiddenVariables: () => this.#keyVariables() });
+    const sandbox = new Sandbox({
+      workspace,
+      home: home.root,
+      wanted: () => thread.choices.mode === "auto",
+      settings: () => thread.settings.sandbox,
+      fences: () => this.gate.fences(),
+      warn: (text) => {
+        thread.warnOnce(text);
+        thread.tellWarnings();
+      },
+    });
+    this.shell = new Shell({ workspace, outputFolder, sandbox, hiddenVariables: () => this.#keyVariables() });
     this.gate = new Gate({
       workspace,
       home,
@@ -104,6 +117,7 @@ export class Kit {
     this.evidence = new Evidence(this);
     this.features = [
       new Situation(thread, this.files, this.shell),
+      new Sandboxing(sandbox, this.gate),
       this.provenance,
       this.dialogue,
       this.rules,

@@ -31,8 +31,10 @@ export const job = defineTool({
           await command.waitFor(() => false, signal);
         }
         found.reported = command.ended;
-        return withNotes(command.output.take().trimEnd() || "(no new output)", [
+        const output = command.output.take().trimEnd();
+        return withNotes(output || "(no new output)", [
           missed && `${JSON.stringify(until)} has not appeared in the new output.`,
+          shell.explainBlock(command, output),
           `Job ${id} ${found.state}.`,
         ]);
       },

@@ -17,6 +17,9 @@ git log --oneline -10  ·  git log -p -1  ·  git show  ·  git show HEAD:src/a.
 git branch -a  ·  git branch --show-current  ·  git remote -v  ·  git stash list  ·  git rev-parse HEAD  ·  git ls-files  ·  git tag
 git --no-pager log -3  ·  git -C src status  ·  cd src && cat ../package.json  ·  ls 2>/dev/null || true  ·  ls 2>&1 | head
 wc -l < src/a.ts  ·  for f in src/*.ts; do wc -l "$f"; done  ·  timeout 5 ls  ·  sh -c 'ls src'  ·  LC_ALL=C sort src/a.ts  ·  /bin/ls
+git describe --always  ·  git shortlog -sn HEAD  ·  git diff --name-only HEAD~1  ·  git worktree list  ·  nl src/a.ts
+sha256sum src/a.ts  ·  realpath src  ·  strings src/a.ts  ·  echo oops >&2  ·  echo a > /dev/stderr
+cat src/a.ts | tr a b  ·  ls | rg -f src/a.ts
 `);
 
 const READ_ONLY_BUT_ASKED = table(`
@@ -34,6 +37,20 @@ env rm x  ·  ls | xargs rm  ·  sh -c 'rm x'  ·  bash -lc 'rm x'  ·  eval ls 
 PATH=. ls  ·  LD_PRELOAD=x ls  ·  env GIT_DIR=x git status  ·  export PATH=.; ls  ·  PATH=.; ls  ·  for PATH in .; do ls; done
 git push  ·  git reset --hard  ·  git clean -fd  ·  git branch x  ·  git branch -D x  ·  git tag v1  ·  git stash  ·  git config user.name x
 git diff --output=x  ·  git -c core.pager=x log  ·  git grep -Ox a  ·  npm install  ·  python x.py  ·  curl example.com  ·  chmod +x x
+echo x 1<src/a.ts >/dev/stdout  ·  echo x 2<src/a.ts 2>/dev/stderr  ·  echo x <src/a.ts >&0 >/dev/stdout
+echo x <src/a.ts 1<&0 >/dev/stdout  ·  { echo x >/dev/stdout; } 1<src/a.ts  ·  echo x 3<src/a.ts 1>&3 >/dev/stdout
+exec >x  ·  ls >| x  ·  ls 3>x  ·  ls {fd}>x  ·  ls >&'$(rm x)'  ·  ! rm x  ·  time rm x  ·  coproc rm x
+case a in a) rm x;; esac  ·  until rm x; do :; done  ·  [[ -n $(rm x) ]]  ·  cat <<< $(rm x)  ·  ls > >(rm x)
+echo \${a@P}  ·  echo $[a]  ·  echo \${b:a}  ·  echo \${a[$(rm x)]}  ·  let a=1  ·  read a  ·  trap 'rm x' EXIT
+alias ls=rm  ·  hash -p ./x ls  ·  . ./x  ·  command -p rm x  ·  builtin eval 'rm x'  ·  nice -n5 rm x
+stdbuf -oL rm x  ·  env -S 'rm x'  ·  BASH_ENV=x bash -c ls  ·  IFS=/ ; ls  ·  r\\m x  ·  echo -o x | xargs sort
+echo a b | xargs uniq  ·  xxd src/a.ts x  ·  uniq - x  ·  sort --compress-prog=./x src/a.ts  ·  file -C -m x
+sed 's/a/b/w x' src/a.ts  ·  sed -e p -e 'w x' src/a.ts  ·  sed -n '1e id' src/a.ts  ·  sed --in-pl p src/a.ts
+awk 'BEGIN{printf("a") > "x"}'  ·  awk 'BEGIN{"id" | getline}'  ·  awk -f x  ·  find . -fprintf x %p
+find . -okdir rm {} +  ·  rg --hostname-bin=./x a  ·  hostname other  ·  git log --out=x  ·  git branch --list -D x
+git branch --edit-description  ·  git reflog expire --all  ·  git remote update  ·  git stash list --output=x
+git --exec-path=. status  ·  git --git-dir=src status  ·  git config core.pager x  ·  git worktree prune
+git tag -d v1  ·  git log --ext-diff -p
 `);
 
 const LEAKING = table(`
@@ -42,6 +59,19 @@ cat out/x  ·  cat out/../x  ·  cat ~/x  ·  cd .. && cat x  ·  cd out; cat x 
 grep -r A .  ·  grep -r A  ·  grep -f .env src/a.ts  ·  grep -e A .env  ·  rg -uu A  ·  rg --hidden KEY  ·  diff -r . src  ·  sed -n p .env
 git show HEAD:.env  ·  git show :.env  ·  git show HEAD~1  ·  git log -p  ·  git grep KEYTEXT  ·  git blame .certs/site.key
 env  ·  printenv  ·  echo $GITHUB_TOKEN  ·  jq -n env  ·  echo .env | xargs cat
+git diff .env /dev/null  ·  git diff /dev/null .env  ·  git diff -- .env -  ·  git diff -R /dev/null .env
+git diff HEAD:.certs/site.key HEAD:src/a.ts  ·  git grep -h KEYTEXT  ·  git grep --untracked --no-exclude-standard A=
+git grep KEYTEXT HEAD  ·  git log --stat -p  ·  git log -u  ·  git show HEAD~1 --raw -p
+git log -L1,1:.certs/site.key  ·  git blame HEAD -- .certs/site.key  ·  git -C .certs show :./site.key
+git -C .. status  ·  git log --word-diff -p  ·  echo KEY | rg --hidden -f -  ·  echo KEY | rg --hidden --file=-
+ls | { rg -uu A & }  ·  ls | rg -uu A <&-  ·  rg -g .env A  ·  rg -L x  ·  rg -e A -- .env  ·  strings @../x
+strings @innocent  ·  grep -d recurse A .  ·  grep -R x out  ·  grep -5 A .env  ·  grep -r KEY .certs --exclude-dir=x
+diff -N .certs src  ·  cat $'\\x2eenv'  ·  cat \\.env  ·  cat .en[v]  ·  cat .en[[:alpha:]]  ·  cat ./{.,.}env
+cat ~root/x  ·  cat $PWD/../x  ·  cat inno*  ·  cat .c*/*  ·  exec 3<.env  ·  echo $(<.env)  ·  cat <<< $GITHUB_TOKEN
+echo \${GITHUB_TOKEN:-a}  ·  export -p  ·  set  ·  declare -p  ·  jq -n '$ENV'  ·  jq -R . .env  ·  xargs -a .env echo
+xargs echo < .env  ·  sh -c 'cat "$0"' .env  ·  env -C .. ls  ·  cd; ls  ·  cd -; ls  ·  tail +1 .env  ·  od -A x .env
+paste -s .env  ·  sed '1r .env' src/a.ts  ·  awk 1 .env  ·  sha256sum -c .env  ·  date -f .env  ·  wc --files0=.env
+find out/  ·  tree --gitfile=../x  ·  diff -X.env src src
 `);
 
 test("the table is large, and nine in ten everyday read-only commands run unasked", () => {

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { checkRules } from "../../src/policy/gate.ts";
+import { checkRules } from "../../src/policy/rules.ts";
 import { sampleProject } from "./project.ts";
 
 const { top, project, newHome, gate, judge } = sampleProject();

@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
 import { joinAsTyped, realPath, statOf } from "../../workspace/real-path.ts";
+import { repositoryHazard } from "./git-config.ts";
 import { outputOf } from "./listing.ts";
 import { hasOption, type OptionSpec, type Parsed, parseOptions } from "./options.ts";
 import type { Reader, Reading } from "./reading.ts";
@@ -55,6 +56,8 @@ const WITHOUT_CONTENTS = new Set(
 const UPSETS_LISTING =
   /^(-s|-q|--(name-status|no-patch|check|graph|quiet|exit-code|oneline|relative|format|pretty|color)(=.*)?)$/s;
 
+const ENTERS_SUBMODULES = /^(status|diff|describe|submodule|grep|ls-files)$/;
+
 export const git: Reader = ({ args, cwd }) => {
   const values = valuesOf(args);
   if (!values) return undefined;
@@ -65,6 +68,16 @@ export const git: Reader = ({ args, cwd }) => {
   const [subcommand = "", ...rest] = values;
   const top = topOf(realPath(folder));
   if (top === "bare") return undefined;
+  const reading = readingIn(folder, top, subcommand, rest);
+  if (!reading || !top) return reading;
+  const hazard = async (): Promise<string | undefined> => {
+    const why = await repositoryHazard(top, ENTERS_SUBMODULES.test(subcommand));
+    return why && `The repository ${why}.`;
+  };
+  return { ...reading, fromHistory: true, hazard };
+};
+
+function readingIn(folder: string, top: string | undefined, subcommand: string, rest: string[]): Reading | undefined {
   const line = rest.map((value) => `${value.replace(/\s/g, "_")} `).join("");
   if (LISTING.get(subcommand)?.test(line)) return { names: [literal(folder)] };
 
@@ -73,6 +86,8 @@ export const git: Reader = ({ args, cwd }) => {
   // Outside a repository, `git diff` compares any two folders.
   if (!parsed || (!top && subcommand === "diff")) return undefined;
   const operands = valuesOf(parsed.operands) ?? [];
+  // One such operand makes it compare any two files, tracked or not.
+  if (subcommand === "diff" && operands.some((operand) => /^(-|\/dev\/.*)$/.test(operand))) return undefined;
   const paths = operands.map((operand) => literal(joinAsTyped(folder, operand)));
   const names = [literal(folder), ...paths];
   if (subcommand === "blame") return { names, files: paths };
@@ -81,7 +96,7 @@ export const git: Reader = ({ args, cwd }) => {
   const reading: Reading = { names: subcommand === "grep" ? [literal(folder)] : names, files };
   if (!printsContents(subcommand, parsed) && !namesObjects(subcommand, operands)) return reading;
   return { ...reading, sweep: () => printedFiles(subcommand, rest, parsed, folder, top) };
-};
+}
 
 /** A folder that looks like a bare repository is ordinary files, which anyone may have written, yet git obeys its config. */
 function topOf(folder: string): string | undefined {

@@ -1,10 +1,9 @@
 import type { Decision } from "../../domain/approval.ts";
 import { allow, ask, deny, quoted } from "../decision.ts";
-import { guardEdit, guardRead, judgeListing, judgeRead, type Policy } from "../files.ts";
+import { guardEdit, guardRead, judgeListing, judgeRead, onlyRulesApply, type Policy } from "../files.ts";
 import { allowsCommand, commandText, grantFor, mayRestrictCommand, restrictsCommand } from "./command-rules.ts";
 import { isStream, namedPaths, pathOf } from "./named-paths.ts";
 import { readingOf } from "./read-only.ts";
-import type { Reading } from "./reading.ts";
 import { type Arg, type Folder, type RunStep, systemProgram } from "./steps.ts";
 
 export const READ_ONLY: Decision = allow("The command only reads.");
@@ -28,11 +27,20 @@ export function judgeRun(step: RunStep, policy: Policy): Findings {
       : readingOf(systemProgram(program?.value ?? ""), { args, cwd, piped: step.input === "pipe" });
   if (!reading || step.assignments.length > 0) decisions.push(...judgeChanging(step, policy));
   if (!reading) return { decisions };
+  const contents = reading.fromHistory ? { ...policy, confined: false } : policy;
   decisions.push(
-    ...(reading.files ?? []).flatMap((file) => judgeArgument(file, cwd, policy, judgeRead)),
+    ...(reading.files ?? []).flatMap((file) => judgeArgument(file, cwd, contents, judgeRead)),
     ...(reading.names ?? []).flatMap((name) => judgeArgument(name, cwd, policy, judgeListing)),
   );
-  return { decisions, later: () => judgeSweep(reading, step, policy) };
+  const later = async (): Promise<Decision[]> => {
+    const sweep = needsSweep(contents) ? reading.sweep : undefined;
+    const hazard = sweep || !onlyRulesApply(policy) ? await reading.hazard?.() : undefined;
+    if (!hazard) return sweep ? judgeSweep(await sweep(), step, contents) : [];
+    // A listing would start the same program.
+    const unlisted = ask(`${hazard} So the files that ${quoted(commandText(step))} would print were not listed.`);
+    return [...(sweep ? [unlisted] : []), ...judgeChanging(step, policy, hazard)];
+  };
+  return { decisions, later };
 }
 
 /** The objection to reading a path that the command names, if there is one. */
@@ -41,7 +49,7 @@ export function judgeArgument(arg: Arg, cwd: Folder, policy: Policy, judge: type
   if (isStream(arg) || (arg.value === undefined && /^<\([^()]*\)$/.test(arg.source))) return [];
   const path = pathOf(arg, cwd);
   if (path === undefined)
-    return policy.book.mode === "full-access"
+    return onlyRulesApply(policy)
       ? []
       : [ask(`Which file ${quoted(arg.source)} means is known only when the command runs.`)];
   const decision = judge(policy.places.locate(path), policy);
@@ -59,15 +67,19 @@ function restrictions(step: RunStep, { book }: Policy): Decision[] {
   return rule ? [ask(`Once expanded, ${subject} may fall under the rule ${quoted(rule.text)}.`)] : [];
 }
 
-function judgeChanging(step: RunStep, policy: Policy): Decision[] {
+function judgeChanging(step: RunStep, policy: Policy, hazard?: string): Decision[] {
   const { book, places } = policy;
   const subject = quoted(commandText(step));
   if (book.mode === "plan")
-    return [deny(`Plan mode runs only read-only commands, and ${subject} is not known to be one.`)];
+    return [
+      deny(
+        `Plan mode runs only read-only commands, and ${subject} is not known to be one.${hazard ? ` ${hazard}` : ""}`,
+      ),
+    ];
 
   const named = namedPaths(step).map(({ path, changed }) => ({ place: places.locate(path), changed }));
   const objections = named.flatMap(({ place, changed }) => (changed ? guardEdit : guardRead)(place, policy) ?? []);
-  if (book.mode === "full-access") return objections;
+  if (onlyRulesApply(policy)) return objections;
   if (step.cwd === undefined || !places.inWorkspace(places.locate(step.cwd))) {
     return [...objections, ask(`${subject} may run outside the workspace.`)];
   }
@@ -84,14 +96,17 @@ function judgeChanging(step: RunStep, policy: Policy): Decision[] {
   if (rule) return [...objections, allow(`The rule ${quoted(rule.text)} allows it.`)];
   const reason = outside
     ? `${places.name(outside.place)} is outside the workspace.`
-    : `${subject} is not known to be read-only.`;
+    : (hazard ?? `${subject} is not known to be read-only.`);
   return [...objections, ask(reason, grantFor(step, exactly))];
 }
 
-async function judgeSweep({ sweep }: Reading, step: RunStep, policy: Policy): Promise<Decision[]> {
-  const { book, places } = policy;
-  if (!sweep || (book.mode === "full-access" && book.rules("deny", "read").length === 0)) return [];
-  const paths = await sweep();
+function needsSweep({ book, confined }: Policy): boolean {
+  if (confined) return book.rules("ask", "read").length > 0;
+  return book.mode !== "full-access" || book.rules("deny", "read").length > 0;
+}
+
+async function judgeSweep(paths: string[] | undefined, step: RunStep, policy: Policy): Promise<Decision[]> {
+  const { places } = policy;
   const subject = quoted(commandText(step));
   if (!paths) return [ask(`The files that ${subject} would print could not be listed.`)];
   let question: Decision | undefined;

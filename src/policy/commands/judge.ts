@@ -1,8 +1,7 @@
 import type { ExecuteAction } from "../../domain/action.ts";
 import type { Decision } from "../../domain/approval.ts";
-import { ask, deny, FULL_ACCESS, quoted, strictest } from "../decision.ts";
-import { guardEdit, judgeListing, judgeRead, type Policy } from "../files.ts";
-import type { RuleBook } from "../rules.ts";
+import { allow, ask, deny, FULL_ACCESS, quoted, strictest } from "../decision.ts";
+import { guardEdit, judgeListing, judgeRead, onlyRulesApply, type Policy } from "../files.ts";
 import { restrictsText } from "./command-rules.ts";
 import { type Findings, judgeArgument, judgeRun, READ_ONLY } from "./judge-run.ts";
 import { isStream, pathOf } from "./named-paths.ts";
@@ -12,11 +11,23 @@ import { isHarmlessToShow } from "./variables.ts";
 
 const POWERSHELL: Step = { kind: "unclear", why: "is for PowerShell, which is not analysed", hides: true };
 
-export async function judgeCommand(
-  { command, cwd }: ExecuteAction,
-  posixShell: boolean,
-  policy: Policy,
-): Promise<Decision> {
+const SANDBOXED = allow("Auto mode runs it in the sandbox.");
+
+export async function judgeCommand(action: ExecuteAction, posixShell: boolean, policy: Policy): Promise<Decision> {
+  const { sandbox } = action;
+  const { mode } = policy.book;
+  const confined = mode === "auto" && sandbox === "inside";
+  const decision = await judgeParts(action, posixShell, { ...policy, confined });
+  if (decision.effect === "deny" || mode === "full-access") return decision;
+  if (sandbox === "leaving") {
+    const besides = decision.effect === "ask" ? ` ${decision.reason}` : "";
+    return ask(`The command would run outside the sandbox, with your account's full access.${besides}`);
+  }
+  if (decision.effect === "allow") return confined ? SANDBOXED : decision;
+  return sandbox === "unavailable" ? ask(`No sandbox works here. ${decision.reason}`, decision.grant) : decision;
+}
+
+async function judgeParts({ command, cwd }: ExecuteAction, posixShell: boolean, policy: Policy): Promise<Decision> {
   const { book } = policy;
   const steps = posixShell ? stepsOf(command, cwd) : [POWERSHELL];
   const findings = steps.map(
@@ -47,26 +58,30 @@ function judgeStep(step: Exclude<Step, { kind: "run" }>, policy: Policy): Decisi
     case "write":
       return judgeRedirection(step.target, step.cwd, policy);
     case "variable":
-      return policy.book.mode === "full-access" || isHarmlessToShow(step.name)
+      return onlyRulesApply(policy) || isHarmlessToShow(step.name)
         ? []
         : [ask(`The variable ${quoted(step.name)} may hold a secret.`)];
     case "unclear":
-      return judgeUnclear(step.why, step.hides, policy.book);
+      return judgeUnclear(step.why, step.hides, policy);
   }
 }
 
 /** No rule covers it, not even one for edits: an edit shows its diff and can be undone, and this can do neither. */
 function judgeRedirection(target: Arg, cwd: Folder, policy: Policy): Decision[] {
   if (isStream(target) && target.value !== "/dev/stdin") return [];
-  const { book, places } = policy;
+  const { places } = policy;
   const path = pathOf(target, cwd);
   const guarded = path === undefined ? undefined : guardEdit(places.locate(path), policy);
-  return guarded ? [guarded] : judgeUnclear(`writes to ${quoted(target.value ?? target.source)}`, false, book);
+  return guarded ? [guarded] : judgeUnclear(`writes to ${quoted(target.value ?? target.source)}`, false, policy);
 }
 
-function judgeUnclear(why: string, hides: boolean, book: RuleBook): Decision[] {
+function judgeUnclear(why: string, hides: boolean, policy: Policy): Decision[] {
+  const { book, confined } = policy;
   if (book.mode === "plan") return [deny(`Plan mode runs only read-only commands, and this one ${why}.`)];
-  if (book.mode !== "full-access") return [ask(`The command ${why}.`)];
-  const hasDenyRules = (["bash", "read", "edit"] as const).some((tool) => book.rules("deny", tool).length > 0);
-  return hides && hasDenyRules ? [ask(`The command ${why}, so the deny rules cannot be checked.`)] : [];
+  if (!onlyRulesApply(policy)) return [ask(`The command ${why}.`)];
+  // The sandbox keeps the deny rules on paths by itself.
+  const unchecked = confined
+    ? [...book.rules("deny", "bash"), ...book.rules("ask", "bash")]
+    : (["bash", "read", "edit"] as const).flatMap((tool) => book.rules("deny", tool));
+  return hides && unchecked.length > 0 ? [ask(`The command ${why}, so the rules cannot be checked.`)] : [];
 }

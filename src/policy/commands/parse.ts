@@ -53,7 +53,9 @@ class Walk {
       case "CompoundList":
         return this.#sequence(node.commands, scope);
       case "Statement": {
-        const outcome = this.#node(node.command, scope);
+        // A shell may give a background command /dev/null in place of the pipe.
+        const detached = node.background && scope.input === "pipe";
+        const outcome = this.#node(node.command, detached ? { ...scope, input: "redirected" } : scope);
         return node.background ? unmoved : outcome;
       }
       case "AndOr":
@@ -220,6 +222,12 @@ class Walk {
       this.#children(redirect, scope);
       if (redirect.type !== "Redirect" || !redirect.target) continue;
       const { operator, target } = redirect;
+      // A write to /dev/stdout opens that stream's file anew, for writing, even if it was opened to be read.
+      const stream = redirect.descriptor?.type === "FileDescriptor" ? redirect.descriptor.value : undefined;
+      const ontoOutput = operator.startsWith("<")
+        ? stream === 1 || stream === 2
+        : operator === ">&" && /^\d+-?$/.test(target.text) && !/^[12]-?$/.test(target.text);
+      if (ontoOutput) this.#unclear("points an output stream at something opened for reading", false);
       if (operator.endsWith("&") && /^(\d+-?|-)$/.test(target.text)) continue;
       this.#targets(operator === "<" ? "read" : "write", target, scope);
     }

@@ -43,6 +43,10 @@ const test: Reader = ({ args }) => {
   return { names: args.filter((_, index) => /^-[a-mo-yA-Z]$/.test(values[index - 1] ?? "")) };
 };
 
+/** `@file` takes further arguments from that file, and the errors print them. */
+const strings: Reader = (invocation) =>
+  invocation.args.some(({ value }) => value?.startsWith("@")) ? undefined : printsFiles({})(invocation);
+
 const printenv: Reader = ({ args }) => (args.length > 0 && valuesOf(args)?.every(isHarmlessToShow) ? {} : undefined);
 
 const exportVariables: Reader = ({ args }) => {
@@ -62,7 +66,7 @@ const READERS = new Map<string, Reader>([
     "echo pwd true false : exit whoami id uname nproc uptime groups basename dirname seq sleep tr which type cd",
     opensNothing,
   ),
-  ...each("cat tac rev nl od cmp comm fold expand strings", printsFiles({})),
+  ...each("cat tac rev nl od cmp comm fold expand", printsFiles({})),
   ...each("head tail", printsFiles({ valued: "-n -c" })),
   ...each("md5sum sha1sum sha256sum sha512sum shasum cksum", printsFiles({ unsafe: "-c --check" })),
   ...each("stat readlink realpath df", listsNames({})),
@@ -85,7 +89,7 @@ const READERS = new Map<string, Reader>([
     file: printsFiles({ unsafe: "-C --compile -f --files-from -m -M --magic-file -z -Z --uncompress" }),
     ls: listsNames({ valued: "--ignore", unsafe: "-L --dereference" }),
     du: listsNames({ valued: "-d --exclude", unsafe: "-L --dereference --files0-from -X --exclude-from" }),
-    tree: listsNames({ unsafe: "-o -R -l -H --fromfile --fromtabfile --hintro --houtro --infofile" }),
+    tree: listsNames({ unsafe: "-o -R -l -H --fromfile --fromtabfile --hintro --houtro --infofile --gitfile" }),
     date: takes(/^((-u|-R|-I\w*|--utc|--iso-8601\S*|\+\S*) )*$/),
     hostname: takes(/^(-[sf] )?$/),
     command: takes(/^-[vV] /),
@@ -93,6 +97,7 @@ const READERS = new Map<string, Reader>([
     export: exportVariables,
     printf,
     printenv,
+    strings,
     sed,
     jq,
     find,

@@ -8,6 +8,10 @@ export interface Reading {
   names?: Arg[];
   /** Finds the files that it prints without naming them, as absolute paths. Gives `undefined` if it cannot. */
   sweep?: () => Promise<string[] | undefined>;
+  /** It prints files from a repository's history, where no sandbox can hide them. */
+  fromHistory?: boolean;
+  /** Finds out whether it may start a program after all, and gives the reason as a sentence. */
+  hazard?: () => Promise<string | undefined>;
 }
 
 export interface Invocation {

@@ -62,7 +62,9 @@ export const rg: Reader = ({ args, cwd, piped }) => {
     ...optionValues(parsed, "-f --file --ignore-file").map(literal),
     ...parsed.files.filter(({ expanded }) => expanded === "glob"),
   ];
-  if (paths.length === 0 && piped) return { files };
+  // When the pipe supplies the patterns, ripgrep searches the folder.
+  if (paths.length === 0 && piped && !optionValues(parsed, "-f --file").some((file) => /^=?-$/.test(file)))
+    return { files };
   const flags = parsed.options
     .filter(({ name }) => RG_FILE_CHOICE.test(name))
     .flatMap(({ name, value }) =>

@@ -18,6 +18,7 @@ export class Command {
   /** The shell's own exit. What it started with `&` may outlive it. */
   exit: CommandExit | undefined;
   ended = false;
+  confined = false;
   /** The limit in seconds, once it was hit. */
   timedOutAfter: number | undefined;
   readonly #process: Supervised;

@@ -12,6 +12,7 @@ const MAX_LOGS = 20;
 export class OutputFolder {
   readonly #path: string;
   readonly #logs: string[] = [];
+  #temporary: string | undefined;
   #files = 0;
   #removed = false;
 
@@ -31,6 +32,13 @@ export class OutputFolder {
     const path = this.#newPath("command", extension);
     writeFileSync(path, text, { mode: 0o600 });
     return path;
+  }
+
+  /** The same folder on every call, for the sandbox's temporary files. */
+  temporaryFolder(): string {
+    this.#temporary ??= this.#newPath("tmp", "d");
+    mkdirSync(this.#temporary, { recursive: true, mode: 0o700 });
+    return this.#temporary;
   }
 
   remove(): void {

@@ -1,8 +1,10 @@
 import { closeSync, existsSync } from "node:fs";
+import type { ExecuteAction } from "../../domain/action.ts";
 import { untilAborted } from "../../domain/async.ts";
 import { messageOf } from "../../domain/failure.ts";
 import { commandEnvironment, inheritedEnvironment } from "../processes/environment.ts";
 import { ProcessFamily, type Supervised, spawnSupervised } from "../processes/supervised.ts";
+import type { Confinement, Sandbox } from "../sandbox/sandbox.ts";
 import type { Workspace } from "../workspace.ts";
 import { Command } from "./command.ts";
 import { commandLine, findInterpreter, type Interpreter } from "./interpreter.ts";
@@ -17,6 +19,7 @@ export interface ShellOptions {
   outputFolder: string;
   /** The providers' keys, which no command may see. */
   hiddenVariables: () => readonly string[];
+  sandbox?: Sandbox;
 }
 
 /** Runs one thread's commands, each in a new shell in the workspace's root. */
@@ -59,25 +62,48 @@ export class Shell {
     return inheritedEnvironment(this.#options.hiddenVariables());
   }
 
+  /** Where a command would run now. The gate decides on this answer, and `start` keeps to it whatever the mode is by then. */
+  async placement(unsandboxed: boolean): Promise<ExecuteAction["sandbox"]> {
+    const { sandbox } = this.#options;
+    if (!sandbox?.wanted) return undefined;
+    if (unsandboxed) return "leaving";
+    return (await sandbox.obstacle()) ? "unavailable" : "inside";
+  }
+
+  /** A note for the model, if the sandbox seems to have stopped the command that printed this. */
+  explainBlock(command: Command, output: string): string | undefined {
+    return command.confined ? this.#options.sandbox?.explain(output) : undefined;
+  }
+
   /** Starts nothing once the signal has aborted. After the start, stopping the command is up to the caller. */
-  async start(text: string, signal: AbortSignal): Promise<Command> {
+  async start(
+    { command: text, sandbox }: Pick<ExecuteAction, "command" | "sandbox">,
+    signal: AbortSignal,
+  ): Promise<Command> {
     const env = await untilAborted(this.environment(), signal);
     const pipe = await openOutputPipe();
+    let confinement: Confinement | undefined;
     try {
+      if (sandbox === "inside") confinement = await this.#confine(env);
       signal.throwIfAborted();
-      const process = this.#spawn(text, env, pipe);
+      const process = this.#spawn(text, confinement?.env ?? env, pipe, confinement?.prefix ?? []);
+      void process.gone.then(confinement?.release);
       if (process.child.pid === undefined) await process.exited;
       const streams = [pipe?.reader, process.child.stdout, process.child.stderr].filter((stream) => stream != null);
       const command = new Command(text, process, streams, new UnreadOutput(this.#folder));
+      command.confined = confinement !== undefined;
       for (const earlier of this.#commands) if (earlier.ended) this.#commands.delete(earlier);
       this.#commands.add(command);
       return command;
     } catch (error) {
+      confinement?.release();
       pipe?.reader.destroy();
       signal.throwIfAborted();
       const { root } = this.#options.workspace;
       const cause = existsSync(root) ? messageOf(error) : `the workspace folder ${root} no longer exists`;
-      throw new Error(`Could not start ${this.name}: ${cause}. Nothing ran.`);
+      throw new Error(
+        `Could not start ${this.name}${sandbox === "inside" ? " in the sandbox" : ""}: ${cause}. Nothing ran.`,
+      );
     } finally {
       if (pipe) closeSync(pipe.writer);
     }
@@ -102,14 +128,21 @@ export class Shell {
     return this.#found;
   }
 
-  #spawn(command: string, env: NodeJS.ProcessEnv, pipe: OutputPipe | undefined): Supervised {
+  #confine(env: NodeJS.ProcessEnv): Promise<Confinement> {
+    const { sandbox, workspace } = this.#options;
+    if (!sandbox || !existsSync(workspace.root)) throw new Error("there is no sandbox");
+    return sandbox.confine(env, this.#folder.temporaryFolder());
+  }
+
+  #spawn(command: string, env: NodeJS.ProcessEnv, pipe: OutputPipe | undefined, prefix: readonly string[]): Supervised {
     if (this.#closed) throw new Error("the thread is closed");
     const cwd = this.#options.workspace.root;
-    const [file, ...args] = commandLine(this.#interpreter, {
+    const line = commandLine(this.#interpreter, {
       command,
       joined: pipe !== undefined,
       saveScript: (text, extension) => this.#folder.saveScript(text, extension),
     });
+    const [file = line[0], ...args] = [...prefix, ...line];
     const output = pipe?.writer ?? "pipe";
     // PWD keeps the editor's spelling of a root that lies behind a symlink.
     return spawnSupervised(file, args, {

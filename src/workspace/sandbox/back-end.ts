@@ -1,0 +1,49 @@
+import { execFile } from "node:child_process";
+import type { Server } from "node:net";
+import { head, oneLine } from "../../domain/text.ts";
+import type { Zone } from "./layout.ts";
+
+export type CommandLine = [string, ...string[]];
+
+/** The bounds of one command. */
+export interface Bounds {
+  /** Their paths need not exist. */
+  zones: Zone[];
+  /** Protected paths that may not come to exist either. */
+  reserved: { folders: string[]; files: string[] };
+  cwd: string;
+  /** The thread's own temporary folder. */
+  temporary: string;
+  programFolders: string[];
+  proxyPort: number | undefined;
+}
+
+export interface Enclosure {
+  /** Goes before the command's own program and arguments. */
+  prefix: CommandLine;
+  /** The temporary folder, as the command sees it. */
+  temporary: string;
+  /** To call once the command's last process has gone. Never throws. */
+  release(): void;
+}
+
+/** One operating system's way to confine a command, known to work. */
+export interface BackEnd {
+  enclose(bounds: Bounds): Enclosure;
+  /** A server on a loopback port that confined commands can reach. */
+  listen(): Promise<Server>;
+  close(): void;
+}
+
+/** Runs a trial. Gives what went wrong, or nothing. */
+export function complaintOf([file, ...args]: CommandLine): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    execFile(file, args, { cwd: "/", env: {}, timeout: 10_000, killSignal: "SIGKILL" }, (error, stdout, stderr) => {
+      if (!error && stdout.trim() === "confined") resolve(undefined);
+      else resolve(head(oneLine(stderr), 200).replace(/\.$/, "") || "a trial command was not confined");
+    });
+  });
+}
+
+/** Passes only if a shell starts, and cannot see a file that is there for everyone else. */
+export const TRIAL = { hidden: "/etc", command: ["/bin/sh", "-c", "test -e /etc/passwd || echo confined"] } as const;

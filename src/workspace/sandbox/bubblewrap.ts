@@ -1,0 +1,126 @@
+import { readFileSync } from "node:fs";
+import type { Server } from "node:net";
+import { homedir } from "node:os";
+import { isWithin } from "../../domain/paths.ts";
+import { realPath, statOf } from "../real-path.ts";
+import { type BackEnd, type Bounds, type CommandLine, complaintOf, type Enclosure, TRIAL } from "./back-end.ts";
+import { layOut, parentsToPin, type Zone, zonesOf } from "./layout.ts";
+import { PrivateNetwork } from "./private-network.ts";
+import { reserveFolder, restoreLater } from "./reservations.ts";
+
+/** No `--die-with-parent`, which would end `server &` with its shell. The guardian ends the tree. */
+const ISOLATION = [
+  ...["--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"],
+  ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
+];
+const TEMPORARY_FOLDERS = ["/tmp", "/var/tmp"];
+/** The system's services listen here, and a read-only mount does not stop a connection. */
+const SERVICE_FOLDERS = ["/run", "/var/run", "/mnt/wslg"];
+/** NixOS keeps its programs among the services. */
+const SYSTEM_PROGRAMS = "/run/current-system";
+
+export class Bubblewrap implements BackEnd {
+  readonly #start: CommandLine;
+  readonly #network: PrivateNetwork | undefined;
+
+  private constructor(start: CommandLine, network: PrivateNetwork | undefined) {
+    this.#start = start;
+    this.#network = network;
+  }
+
+  /** The best form that works here, or why none does. */
+  static async probe(find: (program: string) => string | undefined): Promise<BackEnd | string> {
+    const [bwrap, nsenter] = [find("bwrap"), find("nsenter")];
+    if (!bwrap) return "bubblewrap is not installed";
+    const shared = nsenter ? await PrivateNetwork.create(bwrap, nsenter) : undefined;
+    let complaint: string | undefined;
+    for (const network of new Set([shared, undefined])) {
+      // Bubblewrap has this option from 0.8.
+      for (const strictness of [["--disable-userns"], []]) {
+        const program: CommandLine = network ? [...network.entrance, bwrap] : [bwrap, "--unshare-net"];
+        const start: CommandLine = [...program, ...ISOLATION, ...strictness];
+        complaint = await complaintOf([...start, "--perms", "0111", "--tmpfs", TRIAL.hidden, ...TRIAL.command]);
+        if (!complaint) return new Bubblewrap(start, network);
+      }
+      network?.close();
+    }
+    return `bubblewrap does not work here (${complaint})`;
+  }
+
+  enclose(bounds: Bounds): Enclosure {
+    const { folders, files } = bounds.reserved;
+    const undo: (() => void)[] = [];
+    const release = (): void => {
+      for (const step of undo.splice(0)) step();
+    };
+    try {
+      for (const folder of folders) undo.push(reserveFolder(folder));
+      for (const path of [...folders, ...files]) undo.push(restoreLater(path));
+      const layout = layOut([...bounds.zones, ...systemZones(bounds)].filter(({ path }) => statOf(path)));
+      const mounts = layout.flatMap((zone) => mountsFor(zone, layout, bounds.temporary));
+      // Last, since what is shown inside a hidden folder needs a place made in it first.
+      const seals = layout.flatMap(({ path, kind }) =>
+        kind === "hidden" && statOf(path)?.isDirectory() ? ["--remount-ro", path] : [],
+      );
+      // The editor's spelling of the root may pass through a link that is out of sight.
+      const prefix: CommandLine = [...this.#start, ...mounts, ...seals, "--chdir", realPath(bounds.cwd), "--"];
+      return { prefix, temporary: "/tmp", release };
+    } catch (error) {
+      release();
+      throw error;
+    }
+  }
+
+  async listen(): Promise<Server> {
+    if (!this.#network) throw new Error("nsenter, from util-linux, is missing or does not work here");
+    return this.#network.listen();
+  }
+
+  close(): void {
+    this.#network?.close();
+  }
+}
+
+function systemZones({ zones, programFolders }: Bounds): Zone[] {
+  const writable = zones.filter(({ kind }) => kind === "writable").map(({ path }) => path);
+  const temporary = TEMPORARY_FOLDERS.map(realPath);
+  const services = SERVICE_FOLDERS.map(realPath);
+  // Without its surroundings, a write beside a workspace under /tmp would seem to work, and be lost.
+  const surroundings = [...writable, realPath(homedir()), ...programFolders].flatMap((path) =>
+    temporary.flatMap((folder) =>
+      path.startsWith(`${folder}/`) ? `${folder}/${path.slice(folder.length + 1).split("/")[0]}` : [],
+    ),
+  );
+  const programs = [SYSTEM_PROGRAMS, ...programFolders].filter((path) =>
+    services.some((folder) => path !== folder && isWithin(folder, path)),
+  );
+  return [
+    ...zonesOf("private", [...temporary, ...services]),
+    ...zonesOf("shown", [...surroundings, ...programs]),
+    ...zonesOf("hidden", hostSockets()),
+  ];
+}
+
+/** The Unix sockets that are bound now, wherever they lie. Those of confined commands are in another network's list. */
+function hostSockets(): string[] {
+  const bound = [...readFileSync("/proc/net/unix", "utf8").matchAll(/^(?:\S+ +){7}(\/.*)$/gm)].map(([, path]) => path);
+  const named = [process.env.SSH_AUTH_SOCK, process.env.DOCKER_HOST?.replace(/^unix:\/\//, "")];
+  return [...new Set([...bound, ...named])].flatMap((path) => (path && statOf(path)?.isSocket() ? realPath(path) : []));
+}
+
+function mountsFor({ path, kind }: Zone, layout: readonly Zone[], temporary: string): string[] {
+  switch (kind) {
+    case "private":
+      return TEMPORARY_FOLDERS.map(realPath).includes(path) ? ["--bind", temporary, path] : ["--tmpfs", path];
+    case "shown":
+    case "protected":
+      return ["--ro-bind", path, path];
+    case "writable":
+      // A mount point cannot be renamed, even under another mount. Covered, it does not make renames cross devices.
+      return [...parentsToPin(path, layout).flatMap((parent) => ["--ro-bind", parent, parent]), "--bind", path, path];
+    case "hidden":
+      // Opening either fails. If they seemed empty, git would commit them so.
+      if (!statOf(path)?.isDirectory()) return ["--ro-bind", "/dev/null", path];
+      return ["--perms", layout.some((zone) => zone.path.startsWith(`${path}/`)) ? "0111" : "0000", "--tmpfs", path];
+  }
+}

@@ -1,0 +1,195 @@
+import { homedir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { messageOf } from "../../domain/failure.ts";
+import { isWithin } from "../../domain/paths.ts";
+import { isProgram, pathFolders, SYSTEM_FOLDERS } from "../processes/programs.ts";
+import { realPath } from "../real-path.ts";
+import type { Workspace } from "../workspace.ts";
+import type { BackEnd, Bounds, CommandLine } from "./back-end.ts";
+import { explainBlock } from "./blocks.ts";
+import { credentialPlaces, withoutCredentials } from "./credentials.ts";
+import { allowsHost, isHostPattern } from "./hosts.ts";
+import { type Zone, zonesOf } from "./layout.ts";
+import type { HostProxy } from "./proxy.ts";
+import { repositoryPaths } from "./repository.ts";
+import { type Fences, glance, type Survey, survey } from "./survey.ts";
+
+const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
+/** These tools fail when their cache in the home is read-only. */
+const CACHES = ["GOCACHE", "UV_CACHE_DIR", "npm_config_cache"];
+
+export interface SandboxOptions {
+  workspace: Workspace;
+  /** Brigade's home. */
+  home: string;
+  /** Whether the mode confines commands. */
+  wanted(): boolean;
+  settings(): { allowHosts?: string[]; allowWrite?: string[] } | undefined;
+  fences(): Fences;
+  /** Tells the user, once for each text. */
+  warn(text: string): void;
+}
+
+export interface Confinement {
+  prefix: CommandLine;
+  env: NodeJS.ProcessEnv;
+  release(): void;
+}
+
+/** One thread's sandbox. Nothing is probed, searched or opened until it is needed. */
+export class Sandbox {
+  readonly #options: SandboxOptions;
+  #backEnd: Promise<BackEnd | string> | undefined;
+  #survey: { version: string; result: Promise<Survey> } | undefined;
+  #proxyStart: Promise<void> | undefined;
+  #proxy: HostProxy | undefined;
+
+  constructor(options: SandboxOptions) {
+    this.#options = options;
+  }
+
+  get wanted(): boolean {
+    return this.#options.wanted();
+  }
+
+  /** Why no command can be confined here. The user is told too. */
+  async obstacle(): Promise<string | undefined> {
+    const backEnd = await this.#probed();
+    if (typeof backEnd !== "string") return undefined;
+    this.#options.warn(`Auto mode has no sandbox: ${backEnd}. It asks before commands, as Accept edits does.`);
+    return backEnd;
+  }
+
+  /** Rejects if the command cannot be confined. `temporary` is the folder that stands in for /tmp. */
+  async confine(env: NodeJS.ProcessEnv, temporary: string): Promise<Confinement> {
+    const backEnd = await this.#probed();
+    if (typeof backEnd === "string") throw new Error(backEnd);
+    const hosts = this.#options.settings()?.allowHosts ?? [];
+    const [paths, proxyPort] = await Promise.all([this.#paths(), this.#proxyPort(backEnd, hosts)]);
+    const enclosure = backEnd.enclose({
+      ...paths,
+      cwd: this.#options.workspace.root,
+      temporary: realPath(temporary),
+      programFolders: pathFolders(env.PATH),
+      proxyPort,
+    });
+    const folder = enclosure.temporary;
+    const caches = Object.fromEntries(CACHES.map((name) => [name, join(folder, ".cache", name.toLowerCase())]));
+    const own = { TMPDIR: folder, TMP: folder, TEMP: folder, BRIGADE_SANDBOX: "1" };
+    const proxy = proxyPort === undefined ? {} : proxyVariables(proxyPort, hosts);
+    return { ...enclosure, env: { ...caches, ...withoutCredentials(env), ...own, ...proxy } };
+  }
+
+  /** Secret files may have come or moved, so the next command searches again. */
+  forgetSurvey(): void {
+    this.#survey = undefined;
+  }
+
+  /** A note for the model, if a confined command seems to have met the sandbox's bounds. */
+  explain(output: string): string | undefined {
+    return explainBlock(output, this.#proxy?.takeRefused() ?? []);
+  }
+
+  async close(): Promise<void> {
+    const backEnd = await this.#backEnd;
+    this.#backEnd = Promise.resolve("the thread is closed");
+    await this.#proxyStart;
+    this.#proxy?.close();
+    if (typeof backEnd === "object") backEnd.close();
+  }
+
+  #probed(): Promise<BackEnd | string> {
+    this.#backEnd ??= this.#probe().catch(messageOf);
+    return this.#backEnd;
+  }
+
+  async #probe(): Promise<BackEnd | string> {
+    const writable = this.#writable();
+    if (process.platform !== "linux" && process.platform !== "darwin") return "there is none for this system";
+    if (writable.includes("/")) return "the whole file system would be writable";
+    if (process.platform === "darwin") return (await import("./seatbelt.ts")).Seatbelt.probe();
+    // Never a program that a project ships, or that a confined command could replace.
+    const isFixed = (path: string): boolean => !writable.some((folder) => isWithin(folder, path));
+    const folders = pathFolders([process.env.PATH, ...SYSTEM_FOLDERS].join(delimiter)).filter(isFixed);
+    const find = (name: string): string | undefined =>
+      folders.map((folder) => realPath(join(folder, name))).find((path) => isFixed(path) && isProgram(path));
+    return (await import("./bubblewrap.ts")).Bubblewrap.probe(find);
+  }
+
+  #writable(): string[] {
+    const { workspace, settings } = this.#options;
+    const further = (settings()?.allowWrite ?? []).map((path) =>
+      resolve(workspace.root, path.replace(/^~(?=$|\/)/, homedir)),
+    );
+    return [...workspace.folders, ...further].map(realPath);
+  }
+
+  async #paths(): Promise<Pick<Bounds, "zones" | "reserved">> {
+    const { workspace, home } = this.#options;
+    const fences = this.#options.fences();
+    const roots = workspace.folders.map(realPath);
+    const found = await this.#surveyed([...roots, ...fences.starts], fences);
+    const repositories = roots.map(repositoryPaths);
+    const gitFolders = repositories.flatMap(({ writable }) => writable);
+    const folders = [...roots.map((root) => join(root, ".brigade")), ...repositories.flatMap(({ folders }) => folders)];
+    const files = repositories.flatMap(({ files }) => files);
+    const guarded = [...folders, ...files, ...repositories.flatMap(({ others }) => others)];
+    const ruled = fences.starts.flatMap((path): Zone[] => {
+      const kind = fences.guard(path, path);
+      return kind ? [{ path, kind }] : [];
+    });
+    const writable = this.#writable();
+    const zones = [
+      ...zonesOf("writable", [...writable, ...gitFolders]),
+      ...zonesOf("protected", [...guarded, ...guarded.map(realPath)].filter(isReal)),
+      ...zonesOf("hidden", [home, ...credentialPlaces()].map(realPath)),
+      ...zonesOf("shown", fences.readable),
+      ...[...ruled, ...found, ...writable.flatMap((folder) => glance(folder, fences))].filter(
+        // A link may have taken a found path's place, and a commit needs the rest of git's folder.
+        ({ path, kind }) => isReal(path) && !(kind === "protected" && gitFolders.includes(path)),
+      ),
+    ];
+    return { zones, reserved: { folders, files } };
+  }
+
+  async #surveyed(folders: string[], fences: Fences): Promise<Zone[]> {
+    if (this.#survey?.version !== fences.version)
+      this.#survey = { version: fences.version, result: survey(folders, fences) };
+    const { zones, complete } = await this.#survey.result;
+    if (!complete) {
+      this.#options.warn(
+        "The workspace is too large to search in full, so sandboxed commands can read secret files deep in it. " +
+          "A deny rule that gives the path, such as read(deploy/keys/**), hides them.",
+      );
+    }
+    return zones;
+  }
+
+  async #proxyPort(backEnd: BackEnd, hosts: string[]): Promise<number | undefined> {
+    if (hosts.length === 0) return undefined;
+    const { settings, warn } = this.#options;
+    for (const host of hosts.filter((pattern) => !isHostPattern(pattern)))
+      warn(`sandbox.allowHosts: "${host}" allows nothing. Give a host alone, as in example.com or *.example.com:443.`);
+    this.#proxyStart ??= Promise.all([import("./proxy.ts"), backEnd.listen()]).then(
+      ([{ HostProxy }, listener]) => {
+        this.#proxy = new HostProxy(listener, () => settings()?.allowHosts ?? []);
+      },
+      (error) => warn(`sandbox.allowHosts has no effect, and the sandbox's network stays off: ${messageOf(error)}.`),
+    );
+    await this.#proxyStart;
+    return this.#proxy?.port;
+  }
+}
+
+function isReal(path: string): boolean {
+  return realPath(path) === path;
+}
+
+function proxyVariables(port: number, hosts: readonly string[]): NodeJS.ProcessEnv {
+  const url = `http://127.0.0.1:${port}`;
+  // Loopback is the sandbox's own, unless the user has allowed the machine's.
+  const direct = LOOPBACK.filter((host) => !allowsHost(hosts, host)).map((host) => host.replace(/[[\]]/g, ""));
+  const values = Object.entries({ http_proxy: url, https_proxy: url, no_proxy: direct.join(",") });
+  const upperCase = values.map(([name, value]) => [name.toUpperCase(), value]);
+  return { ...Object.fromEntries([...values, ...upperCase]), NODE_USE_ENV_PROXY: "1" };
+}

@@ -1,0 +1,68 @@
+// npx esbuild test/bench/sandbox.ts --bundle --platform=node --format=esm --packages=external --outfile=dist/bench/sandbox.mjs
+// node --input-type=module -e 'console.log(await (await import("./dist/bench/sandbox.mjs")).sandboxOverhead())'
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Home } from "../../src/config/home.ts";
+import { Gate } from "../../src/policy/gate.ts";
+import { Sandbox } from "../../src/workspace/sandbox/sandbox.ts";
+import { Shell } from "../../src/workspace/shell/shell.ts";
+import { Workspace } from "../../src/workspace/workspace.ts";
+import { Folder } from "../support/folder.ts";
+
+/** Milliseconds from the start of `true` until its last process has gone, inside and outside by turns. */
+export async function sandboxOverhead({ rounds = 100, files = 5000, secrets = 3 } = {}) {
+  const top = new Folder(mkdtempSync(join(tmpdir(), "brigade-bench-")));
+  const shell = shellIn(top, files, secrets);
+  const signal = new AbortController().signal;
+  const time = async (sandbox?: "inside") => {
+    const start = performance.now();
+    const command = await shell.start({ command: "true", sandbox }, signal);
+    await command.attend(() => {}, signal);
+    if (command.failed) throw new Error(command.output.take());
+    return performance.now() - start;
+  };
+  try {
+    await time();
+    const firstMs = await time("inside");
+    shell.sandbox.forgetSurvey();
+    const firstOfTurnMs = await time("inside");
+    const pairs: { outside: number; inside: number }[] = [];
+    for (let round = 0; round < rounds; round++) pairs.push({ outside: await time(), inside: await time("inside") });
+    const added = pairs.map(({ outside, inside }) => inside - outside);
+    const outsideMs = quantile(
+      pairs.map(({ outside }) => outside),
+      0.5,
+    );
+    return { firstMs, firstOfTurnMs, outsideMs, addedMs: quantile(added, 0.5), addedP95Ms: quantile(added, 0.95) };
+  } finally {
+    shell.close();
+    await shell.sandbox.close();
+    rmSync(top.root, { recursive: true, force: true });
+  }
+}
+
+function shellIn(top: Folder, files: number, secrets: number) {
+  const project = top.folder("project");
+  for (let index = 0; index < files; index++) project.write(`src/${index % 250}/${index}.ts`, "");
+  for (let index = 0; index < secrets; index++) project.write(`src/${index}/.env`, "");
+  project.write("AGENTS.md", "");
+  execFileSync("git", ["init", "--quiet"], { cwd: project.root });
+  const [workspace, home] = [new Workspace(project.root), new Home(top.folder("home").root)];
+  const gate = new Gate({ workspace, home, permissions: () => ({}), mode: () => "auto", posixShell: true });
+  const sandbox = new Sandbox({
+    workspace,
+    home: home.root,
+    wanted: () => true,
+    settings: () => undefined,
+    fences: () => gate.fences(),
+    warn: console.warn,
+  });
+  const shell = new Shell({ workspace, outputFolder: home.path("output"), hiddenVariables: () => [], sandbox });
+  return Object.assign(shell, { sandbox });
+}
+
+function quantile(values: number[], share: number) {
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
+}
