@@ -27,11 +27,12 @@ export const STOPS: Record<StopReason, Ending> = {
   cancelled: { outcome: "interrupted", message: "Interrupted." },
 };
 
+const BY_KIND = { "bad-input": "usage", "unknown-thread": "usage", "sign-in": "sign-in", failed: "error" } as const;
 const BY_ERROR_CODE: Record<number, Ending["outcome"]> = { [-32602]: "usage", [-32002]: "usage", [-32000]: "sign-in" };
 
 export function endingOfError(error: unknown, during: "start" | "turn"): Ending {
   const message = messageOf(error);
-  if (error instanceof Failure) return { outcome: error.kind === "failed" ? "error" : "usage", message };
+  if (error instanceof Failure) return { outcome: BY_KIND[error.kind], message };
   if (!(error instanceof RequestError)) return { outcome: "error", message };
   return { outcome: BY_ERROR_CODE[error.code] ?? (during === "turn" ? "provider" : "error"), message };
 }

@@ -1,0 +1,54 @@
+import type { Message } from "@mariozechner/pi-ai";
+import { loadRedactor, redactJson } from "../../audit/redact.ts";
+import type { Home } from "../../config/home.ts";
+import { notesIn } from "../../session/store/entries.ts";
+import { Journal } from "../../session/store/journal.ts";
+import { findThreadFile, noSuchThread } from "../../session/store/shelf.ts";
+import { spendingOf } from "../../session/usage.ts";
+
+export async function exportTrajectories(home: Home, ids: string[]): Promise<void> {
+  const lines: string[] = [];
+  for (const id of ids) {
+    const file = findThreadFile(home, id);
+    if (!file) throw noSuchThread(id);
+    lines.push(await trajectoryOf(file, home));
+  }
+  process.stdout.on("error", () => {}).write(lines.join(""));
+}
+
+/** A thread as one line of JSON, redacted by the keys and settings of `userHome`. */
+export async function trajectoryOf(threadFile: string, userHome: Home, evaluation?: object): Promise<string> {
+  const journal = new Journal(threadFile);
+  journal.catchUp();
+  const { header, branch, entries } = journal;
+  const { redact } = await loadRedactor(userHome, header?.cwd ?? userHome.root);
+  const { requests, tokens = null, costUsd = null, unpriced } = spendingOf(notesIn(entries, "call"));
+  const trajectory = {
+    version: 1,
+    threadId: header?.id,
+    started: header?.timestamp,
+    eval: evaluation,
+    usage: { requests, tokens, costUsd: unpriced > 0 ? null : costUsd },
+    messages: [
+      ...notesIn(entries, "prefix").map(({ text }) => ({ role: "system", content: text })),
+      ...branch.flatMap((entry) => (entry.type === "message" ? plainMessage(entry.message) : [])),
+    ],
+  };
+  return `${JSON.stringify(redactJson(trajectory, redact))}\n`;
+}
+
+/** Images are left out, since they cannot be redacted. */
+function plainMessage(message: Message): object {
+  if (typeof message.content === "string") return { role: message.role, content: message.content };
+  const content = message.content
+    .flatMap((block) => (block.type === "text" ? block.text : block.type === "image" ? "[image left out]" : []))
+    .join("\n");
+  if (message.role === "user") return { role: "user", content };
+  if (message.role === "toolResult")
+    return { role: "tool", toolCallId: message.toolCallId, name: message.toolName, failed: message.isError, content };
+  const toolCalls = message.content.flatMap((block) =>
+    block.type === "toolCall" ? { id: block.id, name: block.name, arguments: block.arguments } : [],
+  );
+  const { provider, model, stopReason } = message;
+  return { role: "assistant", model: `${provider}/${model}`, content, toolCalls, stopReason };
+}
