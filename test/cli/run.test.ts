@@ -142,3 +142,13 @@ test("a long answer reaches a pipe whole", async ({ cli, model }) => {
   model.will(say("word ".repeat(60_000)));
   expect((await cli(["run", "Go"])).stdout).toHaveLength(300_000);
 });
+
+test("a budget that stops the turn exits with 5", async ({ cli, model, machine }) => {
+  machine.configure({ budget: { turnRequests: 1 } });
+  model.will(reply(say("Looking."), call("ls", {})));
+  expect(await cli(["run", "Go"])).toMatchObject({
+    code: 5,
+    stdout: "",
+    stderr: expect.stringContaining("turnRequests"),
+  });
+});
