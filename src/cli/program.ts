@@ -44,7 +44,7 @@ export async function runProgram(home: Home, args: string[]): Promise<void> {
     .showHelpAfterError("Run it with --help to see how.");
   for (const register of COMMANDS) register(program, home);
   try {
-    await program.parseAsync(withoutServeWords(args), { from: "user" });
+    await program.parseAsync(withChatImplied(withoutServeWords(args)), { from: "user" });
   } catch (error) {
     if (!(error instanceof Failure)) log("error", "a command failed unexpectedly", { error });
     process.stderr.write(`brigade: ${messageOf(error)}\n`);
@@ -55,4 +55,9 @@ export async function runProgram(home: Home, args: string[]): Promise<void> {
 /** To sign in, some editors add `login` to the arguments that they start the agent with. */
 function withoutServeWords(args: string[]): string[] {
   return args[0] === "acp" && args.includes("login") ? args.slice(args.indexOf("login")) : args;
+}
+
+/** Not commander's default command, which would take a mistyped command for an argument and suggest nothing. */
+function withChatImplied(args: string[]): string[] {
+  return /^(--(resume|mode|model)(=.*)?)?$/.test(args[0] ?? "") ? ["chat", ...args] : args;
 }

@@ -1,0 +1,72 @@
+import { constants } from "node:os";
+import { resolve } from "node:path";
+import { createAgent } from "../../acp/agent.ts";
+import { log } from "../../audit/log.ts";
+import { EXIT_CODES, endingOfError } from "../../clients/plain/outcome.ts";
+import { Chat } from "../../clients/terminal/chat.ts";
+import { inert } from "../../clients/terminal/lines.ts";
+import type { Host } from "../../clients/terminal/link.ts";
+import type { Home } from "../../config/home.ts";
+import { Failure, messageOf } from "../../domain/failure.ts";
+import { readAddress } from "../../gateway/address.ts";
+import { Threads } from "../../session/threads.ts";
+import { exitWhenWritten } from "../run/process.ts";
+
+const WIND_DOWN_MS = 3000;
+
+export interface ChatOptions {
+  resume?: string | true;
+  mode?: string;
+  model?: string;
+}
+
+export async function openChat(home: Home, { resume, mode, model }: ChatOptions): Promise<void> {
+  if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === "dumb")
+    throw new Failure("bad-input", 'The chat needs a terminal. In a script, use `brigade run "task"`.');
+  if (resume === "") throw new Failure("bad-input", "--resume was given an empty id.");
+  // A thread opens on the default model, which may have no credentials.
+  if (model) process.env.BRIGADE_MODEL = model;
+
+  const cwd = resolve();
+  const threads = new Threads(home);
+  const host = (await gatewayOf(home)) ?? { shared: false, reach: async () => createAgent(threads) };
+  const listFiles = async (): Promise<string[]> => (await import("./list-files.ts")).listFiles(cwd);
+  const chat = new Chat({ host, cwd, listFiles, quit: () => void leave(0) });
+
+  let leaving = false;
+  async function leave(code: number, trouble?: string): Promise<void> {
+    if (leaving) return;
+    leaving = true;
+    setTimeout(() => process.exit(code), WIND_DOWN_MS);
+    const goesOn = host.shared && chat.busy ? "The turn goes on in the gateway. " : "";
+    await Promise.allSettled([chat.close(), threads.closeAll()]);
+    if (trouble) process.stderr.write(`brigade: ${inert(trouble)}\n`);
+    if (chat.threadId) process.stdout.write(`${goesOn}To come back: brigade chat --resume ${chat.threadId}\n`);
+    await exitWhenWritten(code);
+  }
+
+  process.on("exit", () => chat.restoreTerminal());
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const)
+    process.on(name, () => leave(128 + constants.signals[name]));
+  // The window was closed.
+  for (const stream of [process.stdin, process.stdout, process.stderr]) stream.on("error", () => leave(1));
+  process.stdin.on("end", () => leave(0));
+  process.on("unhandledRejection", (error) => log("error", "unhandled rejection", { error }));
+  process.on("uncaughtException", (error) => {
+    log("error", "uncaught exception", { error });
+    void leave(1, `The chat failed unexpectedly: ${messageOf(error)}. The details are in Brigade's log.`);
+  });
+
+  await chat.start({ resume, options: { mode, model } }).catch((error: unknown) => {
+    const { outcome, message } = endingOfError(error, "start");
+    return leave(EXIT_CODES[outcome], message);
+  });
+}
+
+/** A gateway that has been restarted has a new address, so each connection reads it afresh. */
+async function gatewayOf(home: Home): Promise<Host | undefined> {
+  if (!readAddress(home)) return undefined;
+  const { connectToGateway, findGateway } = await import("../../gateway/client.ts");
+  const first = await findGateway(home);
+  return first && { shared: true, reach: () => connectToGateway(readAddress(home) ?? first) };
+}

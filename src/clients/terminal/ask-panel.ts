@@ -1,0 +1,113 @@
+import { matchesKey, parseKey } from "@mariozechner/pi-tui";
+import type { Tile } from "../tiles.ts";
+import { Block, type Layout, markdownLines } from "./blocks.ts";
+import { diffLines } from "./diff.ts";
+import { fit, hanging } from "./lines.ts";
+import { accent, bold, dim, yellow } from "./style.ts";
+
+/** Longer than it takes to notice that the screen has changed. */
+const SETTLE_MS = 600;
+const DIFF_ROWS = 200;
+
+export type Subject = { choices: string[] } & ({ tile: Tile } | { question: string });
+/** A choice's index, the user's own words, or nothing when it was withdrawn. */
+export type Reply = number | string | undefined;
+
+/** An approval or a question. It takes no answer until it has been on the screen for a moment. */
+export class AskPanel extends Block {
+  readonly answer: (reply: Reply) => void;
+  readonly #subject: Subject;
+  readonly #redraw: () => void;
+  #selected = 0;
+  #settled = false;
+  #settling: NodeJS.Timeout | undefined;
+
+  constructor(subject: Subject, answer: (reply: Reply) => void, redraw: () => void) {
+    super();
+    this.#subject = subject;
+    this.answer = answer;
+    this.#redraw = redraw;
+  }
+
+  get takesWords(): boolean {
+    return this.#settled && "question" in this.#subject;
+  }
+
+  /** The user's attention was elsewhere, so the moment starts again at the next frame. */
+  unsettle(): void {
+    clearTimeout(this.#settling);
+    this.#settling = undefined;
+    this.#settled = false;
+  }
+
+  /** For a key pressed over an empty draft. Says whether it was taken. */
+  press(key: string): boolean {
+    const { length } = this.#subject.choices;
+    if (length === 0) return false;
+    const step = matchesKey(key, "down") ? 1 : matchesKey(key, "up") ? -1 : 0;
+    const digit = "tile" in this.#subject ? Number(parseKey(key)) : 0;
+    const chosen = matchesKey(key, "enter") ? this.#selected : digit >= 1 && digit <= length ? digit - 1 : undefined;
+    if (step) this.#selected = (this.#selected + step + length) % length;
+    else if (chosen === undefined) return false;
+    else if (this.#settled) this.answer(chosen);
+    else this.unsettle();
+    return true;
+  }
+
+  render(layout: Layout, drafting: boolean): string[] {
+    this.#settling ??= this.#settle();
+    const active = this.#settled && !drafting;
+    const choices = this.#subject.choices.flatMap((choice, index) => {
+      const selected = index === this.#selected;
+      const lead = `${selected ? "→" : " "} ${"tile" in this.#subject ? `${index + 1}. ` : ""}`;
+      const paint = !active ? dim : selected ? accent : undefined;
+      return hanging(paint?.(lead) ?? lead, choice, layout.width - 2, paint);
+    });
+    const foot = ["", ...choices, ...hanging("", this.#hint(drafting), layout.width - 2, dim)];
+    return ["", ...this.lines(layout), ...foot.map((line) => fit(barred(line), layout.width))];
+  }
+
+  protected draw({ width, expanded }: Layout): string[] {
+    const inner = width - 2;
+    if ("question" in this.#subject)
+      return [yellow(bold("Question")), ...hanging("", this.#subject.question, inner)].map(barred);
+    const { title, kind, rawInput, content = [] } = this.#subject.tile;
+    const { command }: Record<string, unknown> = Object(rawInput);
+    // A title may be cut short or folded onto one line.
+    const whole = kind === "execute" && typeof command === "string" && !title.includes(command) ? command : undefined;
+    const details = content.flatMap((item) => {
+      if (item.type === "diff") return diffLines(item, inner, expanded ? Infinity : DIFF_ROWS);
+      return item.type === "content" && item.content.type === "text" ? markdownLines(item.content.text, inner) : [];
+    });
+    return [
+      yellow(bold("Approval needed")),
+      ...hanging("", title, inner, bold),
+      ...(whole ? hanging(dim("$ "), whole, inner) : []),
+      ...details,
+    ].map(barred);
+  }
+
+  #settle(): NodeJS.Timeout {
+    // Keys that waited unread while the process was busy are read before an immediate runs.
+    const timer = setTimeout(() => {
+      setImmediate(() => {
+        this.#settled ||= this.#settling === timer;
+        this.#redraw();
+      });
+    }, SETTLE_MS);
+    return timer;
+  }
+
+  #hint(drafting: boolean): string {
+    const { length } = this.#subject.choices;
+    if (!this.#settled) return "…";
+    if ("tile" in this.#subject)
+      return drafting ? "Send or clear your message first." : `Enter to confirm · ↑↓ or 1-${length} · Esc to stop`;
+    if (drafting) return "Enter sends your words as the answer.";
+    return length > 0 ? "Enter to confirm · ↑↓ · or type your own answer" : "Type your answer.";
+  }
+}
+
+function barred(line: string): string {
+  return `${yellow("┃")} ${line}`;
+}

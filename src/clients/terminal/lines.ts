@@ -1,0 +1,36 @@
+import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui";
+import { oneLine, plural } from "../../domain/text.ts";
+import { dim, type Paint } from "./style.ts";
+
+/** Control codes, and the marks that reorder text. */
+const ACTIVE = /[^\P{Cc}\n]|[\u2028-\u202e\u2066-\u2069]/gu;
+const CONTROL_PICTURES = 0x2400;
+
+/** Text that a terminal can only print. Codes are shown, not dropped, so nothing can hide in what the user approves. */
+export function inert(text: string): string {
+  return text
+    .replaceAll("\r\n", "\n")
+    .replaceAll("\t", "   ")
+    .replace(ACTIVE, (code) => (code < " " ? String.fromCharCode(CONTROL_PICTURES + code.charCodeAt(0)) : "�"));
+}
+
+export function label(text: string): string {
+  return oneLine(inert(text));
+}
+
+/** The library throws on a line that is wider than the window. */
+export function fit(line: string, width: number): string {
+  return visibleWidth(line) > width ? truncateToWidth(line, width, "…") : line;
+}
+
+/** Wraps text from outside, with `lead` before its first line and as much space before the others. */
+export function hanging(lead: string, text: string, width: number, paint?: Paint): string[] {
+  const indent = visibleWidth(lead);
+  return wrapTextWithAnsi(inert(text), width - indent).map(
+    (line, index) => (index === 0 ? lead : " ".repeat(indent)) + (paint ? paint(line) : line),
+  );
+}
+
+export function moreLines(count: number): string {
+  return dim(`… ${plural(count, "more line")} (Ctrl+O)`);
+}

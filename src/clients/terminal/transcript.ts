@@ -1,0 +1,120 @@
+import type { ContentBlock, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
+import { isTileUpdate, Tiles } from "../tiles.ts";
+import {
+  AnswerBlock,
+  type Block,
+  type Layout,
+  NoticeBlock,
+  PromptBlock,
+  paragraphsOf,
+  ThoughtBlock,
+} from "./blocks.ts";
+import { fit } from "./lines.ts";
+import { dim } from "./style.ts";
+import { TileBlock } from "./tile-block.ts";
+
+/** Each frame costs as much as the lines in it. Past twice this many, only this many are kept on the screen. */
+const KEPT_LINES = 1500;
+
+/** What has been said and done in a thread, as lines. */
+export class Transcript {
+  readonly #blocks: Block[] = [];
+  readonly #tiles = new Tiles();
+  readonly #tileBlocks = new Map<string, TileBlock>();
+  /** The block that the next chunk of its kind continues. */
+  #open: Block | undefined;
+  #firstShown = 0;
+  #layout: Layout | undefined;
+
+  take(update: SessionUpdate): void {
+    if (isTileUpdate(update)) {
+      const tile = this.#tiles.merge(update);
+      const block = this.#tileBlocks.get(tile.toolCallId) ?? this.#add(new TileBlock(tile));
+      this.#tileBlocks.set(tile.toolCallId, block);
+      block.show(tile);
+    } else if (update.sessionUpdate === "user_message_chunk") this.#promptPart(update.content);
+    else if (update.sessionUpdate === "agent_message_chunk") this.#answer(textOf(update.content));
+    else if (update.sessionUpdate === "agent_thought_chunk") this.#think(textOf(update.content));
+    else if (update.sessionUpdate === "notice")
+      this.notice(update.severity, [update.title, update.description].filter(Boolean).join("\n"));
+    else if (update.sessionUpdate === "compaction_update")
+      this.notice(update.error ? "warning" : "info", update.error ?? `Compaction ${update.status.replace("_", " ")}.`);
+  }
+
+  prompt(text: string): void {
+    this.#add(new PromptBlock(text));
+  }
+
+  /** A turn's failure comes both as news of the turn and as the answer to its prompt, and is shown once. */
+  notice(severity: string, text: string): void {
+    const last = this.#blocks.at(-1);
+    if (!(last instanceof NoticeBlock && last.text === text)) this.#add(new NoticeBlock(severity, text));
+  }
+
+  endTurn(): void {
+    this.#open = undefined;
+  }
+
+  lines(layout: Layout): string[] {
+    if (layout !== this.#layout) this.#firstShown = 0;
+    this.#layout = layout;
+    this.#dropOldest(layout);
+    const lines =
+      this.#firstShown > 0 ? ["", fit(dim("… Earlier messages are not shown. /export has them."), layout.width)] : [];
+    let previous: Block | undefined;
+    for (const block of this.#blocks.slice(this.#firstShown)) {
+      const own = block.lines(layout);
+      if (own.length === 0) continue;
+      if (!(block instanceof TileBlock && previous instanceof TileBlock)) lines.push("");
+      for (const line of own) lines.push(line);
+      previous = block;
+    }
+    return lines;
+  }
+
+  /** Counts from the end, so that the start of a long history is never laid out. */
+  #dropOldest(layout: Layout): void {
+    let count = 0;
+    let firstKept = this.#blocks.length - 1;
+    for (let index = firstKept; index >= this.#firstShown; index--) {
+      if (count < KEPT_LINES) firstKept = index;
+      count += (this.#blocks[index]?.lines(layout).length ?? 0) + 1;
+      if (count > 2 * KEPT_LINES) {
+        this.#firstShown = firstKept;
+        return;
+      }
+    }
+  }
+
+  #promptPart(content: ContentBlock): void {
+    const open = this.#open;
+    const text = textOf(content);
+    const continues = open instanceof PromptBlock && (content.type !== "text" || /(^|\s)@\S+$/.test(open.text));
+    if (!continues) this.prompt(text);
+    else if (content.type === "text") open.write(open.text + text);
+    else if (!open.text.replaceAll('@"', "@").includes(text)) open.write(`${open.text.trimEnd()} ${text}`);
+  }
+
+  #answer(text: string): void {
+    const open = this.#open instanceof AnswerBlock ? this.#open : this.#add(new AnswerBlock());
+    const [first = "", ...rest] = paragraphsOf(open.text + text);
+    open.write(first);
+    for (const paragraph of rest) this.#add(new AnswerBlock(paragraph));
+  }
+
+  #think(text: string): void {
+    const open = this.#open instanceof ThoughtBlock ? this.#open : this.#add(new ThoughtBlock());
+    open.write(open.text + text);
+  }
+
+  #add<B extends Block>(block: B): B {
+    this.#blocks.push(block);
+    this.#open = block;
+    return block;
+  }
+}
+
+function textOf(content: ContentBlock): string {
+  if (content.type === "text") return content.text;
+  return content.type === "resource_link" ? `@${content.name}` : `[${content.type}]`;
+}
