@@ -1,7 +1,7 @@
 import type { Home } from "../../config/home.ts";
+import { withValue } from "../../config/json-edit.ts";
 import { changeFile } from "../../config/locked-file.ts";
 import { type Credential, parseAuthFile } from "./auth-schema.ts";
-import { withValue } from "./json-edit.ts";
 import { AUTH_FILE, readStored } from "./model-files.ts";
 
 type Credentials = Record<string, Credential>;

@@ -1,6 +1,6 @@
 import type { Home } from "../../config/home.ts";
+import { withValue } from "../../config/json-edit.ts";
 import { changeFile } from "../../config/locked-file.ts";
-import { withValue } from "./json-edit.ts";
 import { MODELS_FILE } from "./model-files.ts";
 import { type Compat, type ModelEntry, parseModelsFile } from "./models-schema.ts";
 import type { Server } from "./server-models.ts";

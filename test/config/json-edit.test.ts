@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { parse } from "jsonc-parser";
 import { expect, test } from "vitest";
-import { withValue } from "../../../src/engine/models/json-edit.ts";
+import { withValue } from "../../src/config/json-edit.ts";
 
 const key = fc.constantFrom("a", "b", "c", 'quo"te');
 const gap = fc.constantFrom("", " ", "\n  ", " /* note, } */ ", " // note\n");
@@ -40,4 +40,18 @@ test("a removed entry leaves no empty line", () => {
 
 test("a file of comments alone gets its first value below them", () => {
   expect(withValue("// mine", ["a"], 1)).toBe('// mine\n{\n  "a": 1\n}\n');
+});
+
+test("a new entry follows the file's indentation, and leaves its neighbour's line and comment as they are", () => {
+  const before = '{\n\t"rulers": [80,100] // mine\n\t// "old": 1\n}\n';
+  const after = '{\n\t"rulers": [80,100], // mine\n\t// "old": 1\n\t"a": {\n\t\t"b": 1\n\t}\n}\n';
+  expect(withValue(before, ["a", "b"], 1)).toBe(after);
+});
+
+test("adding an entry to others and removing it gives the same text back", () => {
+  const filled = file.filter((text) => text.includes(":"));
+  const property = fc.property(filled, fc.jsonValue(), (text, value) => {
+    expect(withValue(withValue(text, ["new"], value), ["new"], undefined)).toBe(text);
+  });
+  fc.assert(property, { seed: 7, numRuns: 1000 });
 });
