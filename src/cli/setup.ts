@@ -1,4 +1,23 @@
 import type { Command } from "commander";
 import type { Home } from "../config/home.ts";
+import type { SetupOptions } from "./setup/set-up.ts";
 
-export function register(_program: Command, _home: Home): void {}
+const HELP = `
+For zed and jetbrains it edits the settings file. For the others it prints what to add.
+
+Example:
+  brigade setup zed --dry-run`;
+
+export function register(program: Command, home: Home): void {
+  program
+    .command("setup")
+    .description("Add Brigade to an editor.")
+    .argument("<editor>", "zed, jetbrains, cursor, vscode, neovim or emacs")
+    .option("--dry-run", "show the change, and write nothing")
+    .option("--undo", "take Brigade out of the editor's settings")
+    .addHelpText("after", HELP)
+    .action(async (editor: string, options: SetupOptions) => {
+      const { setUp } = await import("./setup/set-up.ts");
+      await setUp(editor, options, home);
+    });
+}

@@ -1,0 +1,111 @@
+import type { Launch } from "./launch.ts";
+import { type Account, jetBrainsSettings, zedSettings } from "./places.ts";
+
+/** An editor that lists its agents under `agent_servers` in a JSON file. */
+export interface EditedEditor {
+  title: string;
+  files(account: Account): string[];
+  /** What its entry holds beside the launch. */
+  extra: Record<string, string>;
+  nextStep: string;
+}
+
+export const EDITED_EDITORS = new Map<string, EditedEditor>([
+  [
+    "zed",
+    {
+      title: "Zed",
+      files: zedSettings,
+      extra: { type: "custom" },
+      nextStep: "In Zed, open the agent panel and pick Brigade in the new-thread menu.",
+    },
+  ],
+  [
+    "jetbrains",
+    {
+      title: "JetBrains",
+      files: jetBrainsSettings,
+      extra: {},
+      nextStep: "In the IDE (2025.3 or later, with AI Assistant), open AI Chat and pick Brigade as the agent.",
+    },
+  ],
+]);
+
+/** Editors whose settings are code, or belong to an extension that the user must choose. */
+export const INSTRUCTIONS = new Map<string, (launch: Launch, platform: NodeJS.Platform) => string>([
+  ["cursor", (launch, platform) => throughExtension("Cursor", launch, platform)],
+  ["vscode", (launch, platform) => throughExtension("VS Code", launch, platform)],
+  ["neovim", neovim],
+  ["emacs", emacs],
+]);
+
+/** Lua and Emacs Lisp read a path in JSON's quoting as JSON does. */
+function quoted(text: string): string {
+  return JSON.stringify(text);
+}
+
+function throughExtension(editor: string, launch: Launch, platform: NodeJS.Platform): string {
+  // On Windows the extension hands the words to cmd.exe as they are.
+  const word = (text: string): string => (platform === "win32" && /[\s&()^]/.test(text) ? `"${text}"` : text);
+  const entry = { ...launch, command: word(launch.command), args: launch.args.map(word) };
+  return `${editor} reaches ACP agents through an extension, so Brigade appears in that extension's panel.
+
+1. Install ACP Client (formulahendry.acp-client).
+2. Add this to your user settings.json:
+
+"acp.agents": ${JSON.stringify({ Brigade: entry }, null, 2)}
+
+3. Run \`brigade login\` in a terminal: the extension has no terminal sign-in.
+
+The extension shows no diff before an approval. /diff shows a turn's changes afterwards.`;
+}
+
+function neovim({ command, args, env }: Launch): string {
+  const words = args.map(quoted).join(", ");
+  const variables = Object.entries(env).map(([name, value]) => `${name} = ${quoted(value)}`);
+  const ownEnv = variables.length > 0 ? `\n      env = { ${variables.join(", ")} },` : "";
+  return `Run \`brigade login\` first. Then, with CodeCompanion:
+
+require("codecompanion").setup({
+  adapters = { acp = { brigade = function()
+    return require("codecompanion.adapters").extend("opencode", {
+      name = "brigade",
+      formatted_name = "Brigade",
+      commands = { default = { ${quoted(command)}, ${words} } },${ownEnv}
+    })
+  end } },
+  interactions = { chat = { adapter = "brigade" } },
+})
+
+Or with avante:
+
+require("avante").setup({
+  provider = "brigade",
+  acp_providers = { brigade = {
+    command = ${quoted(command)},
+    args = { ${words} },
+    -- avante passes on PATH and these variables, and no others.
+    env = { ${['HOME = os.getenv("HOME")', ...variables].join(", ")} },
+  } },
+  -- Otherwise avante answers yes to every question that Brigade asks.
+  behaviour = { auto_approve_tool_permissions = false },
+})`;
+}
+
+function emacs({ command, args, env }: Launch): string {
+  const variables = [...Object.entries(env).flat().map(quoted), ":inherit-env t"].join(" ");
+  return `Run \`brigade login\` first. Then, with agent-shell, add this to your init file and run M-x agent-shell:
+
+(with-eval-after-load 'agent-shell
+  (add-to-list 'agent-shell-agent-configs
+    (agent-shell-make-agent-config
+      :identifier 'brigade :mode-line-name "Brigade" :buffer-name "Brigade"
+      :shell-prompt "Brigade> " :shell-prompt-regexp "Brigade> "
+      :client-maker
+      (lambda (buffer)
+        (agent-shell--make-acp-client
+          :command ${quoted(command)}
+          :command-params '(${args.map(quoted).join(" ")})
+          :environment-variables (agent-shell-make-environment-variables ${variables})
+          :context-buffer buffer)))))`;
+}

@@ -1,0 +1,87 @@
+import { basename } from "node:path";
+import { structuredPatch } from "diff";
+import { Redactor } from "../../audit/redact.ts";
+import { writeAtomically } from "../../config/atomic-write.ts";
+import { type Home, withTilde } from "../../config/home.ts";
+import { Failure, messageOf } from "../../domain/failure.ts";
+import { cleanOutput } from "../../domain/terminal-text.ts";
+import { clip, didYouMean, listed } from "../../domain/text.ts";
+import { EDITED_EDITORS, type EditedEditor, INSTRUCTIONS } from "./editors.ts";
+import { findEntry, hasOwnSettings, withEntry, withoutEntry } from "./entry.ts";
+import { type Launch, thisLaunch } from "./launch.ts";
+import { thisAccount } from "./places.ts";
+import { SettingsFile } from "./settings-file.ts";
+
+export interface SetupOptions {
+  dryRun?: boolean;
+  undo?: boolean;
+}
+
+interface Plan {
+  file: SettingsFile;
+  after: string;
+}
+
+export async function setUp(typed: string, options: SetupOptions, home: Home): Promise<void> {
+  const id = typed.toLowerCase();
+  const editor = EDITED_EDITORS.get(id);
+  const instructions = INSTRUCTIONS.get(id);
+  const launch = thisLaunch(home);
+  if (editor) await edit(editor, { ...editor.extra, ...launch }, options, home);
+  else if (!instructions) throw unknownEditor(typed);
+  else if (options.undo) console.log(`Brigade never edits the settings of ${id}. Remove what you added there.`);
+  else console.log(instructions(launch, process.platform));
+
+  if (!options.undo && launch.args.some((path) => /[\\/]_npx[\\/]/.test(path)))
+    console.log("\nThis copy lies in npx's cache, which npm may clear. For a lasting path, install it with npm -g.");
+}
+
+function unknownEditor(typed: string): Failure {
+  const known = [...EDITED_EDITORS.keys(), ...INSTRUCTIONS.keys()];
+  const choices = `${didYouMean(typed, known)} The choices are ${listed(known)}.`;
+  return new Failure("bad-input", `There is no set-up for "${clip(typed, 60)}".${choices}`);
+}
+
+async function edit(editor: EditedEditor, entry: Launch, { dryRun, undo }: SetupOptions, home: Home): Promise<void> {
+  const plan = async (path: string): Promise<Plan> => {
+    const file = await SettingsFile.open(path);
+    return { file, after: undo ? withoutEntry(path, file.text) : withEntry(path, file.text, entry) };
+  };
+  const plans = await Promise.all(editor.files(thisAccount()).map(plan)).catch((error: unknown) => {
+    throw new Failure("bad-input", `${messageOf(error)} Nothing was changed.`, { cause: error });
+  });
+
+  for (const { file, after } of plans) {
+    const name = withTilde(file.path);
+    if (after === file.text) {
+      console.log(undo ? `Brigade is not in ${name}.` : `Brigade is already set up in ${name}.`);
+      continue;
+    }
+    console.log(`${diffOf(name, file.text, after)}\n`);
+    if (dryRun) continue;
+    if (undo) await keepOwnSettings(file, entry, home);
+    await file.write(after);
+    console.log(undo ? `Removed Brigade from ${name}.` : `Set up Brigade in ${name}.`);
+  }
+  if (dryRun) console.log("This was a dry run: nothing was written.");
+  else if (!undo) console.log(`${editor.nextStep} \`brigade doctor\` checks the rest.`);
+}
+
+/** An entry's variables may hold the only copy of a key. */
+async function keepOwnSettings({ path, text }: SettingsFile, wanted: Launch, home: Home): Promise<void> {
+  const entry = findEntry(path, text);
+  if (!entry || !hasOwnSettings(entry, wanted)) return;
+  const copy = home.path("backups", `${new Date().toISOString().replaceAll(":", "-")}-${basename(path)}`);
+  await writeAtomically(copy, text);
+  console.log(`The entry held settings of your own, so the file was first copied to ${withTilde(copy)}.`);
+}
+
+/** The lines around a change may hold keys, and people paste this output when they ask for help. */
+function diffOf(name: string, before: string, after: string): string {
+  const { hunks } = structuredPatch(name, name, before, after, undefined, undefined, { context: 2 });
+  const lines = hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+    `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
+    ...lines,
+  ]);
+  return cleanOutput([`--- ${name}`, `+++ ${name}`, ...lines.map(new Redactor([]).redact)].join("\n"));
+}
