@@ -1,0 +1,100 @@
+import { knownKeys } from "../../audit/known-keys.ts";
+import { Redactor, redactJson } from "../../audit/redact.ts";
+import type { Home } from "../../config/home.ts";
+import { type LoadedSettings, loadSettings } from "../../config/settings.ts";
+import { messageOf } from "../../domain/failure.ts";
+import { cleanOutput } from "../../domain/terminal-text.ts";
+import { plural } from "../../domain/text.ts";
+import { Catalogue } from "../../engine/models/catalogue.ts";
+import { keyVariablesOf } from "../../engine/models/key-variables.ts";
+import { type ModelFiles, readModelFiles } from "../../engine/models/model-files.ts";
+import { Shell } from "../../workspace/shell/shell.ts";
+import { Workspace } from "../../workspace/workspace.ts";
+import { type Finding, failed, type Site, skipped } from "./finding.ts";
+import { checkEditors, checkHome, checkNode, checkSettings } from "./install.ts";
+import { checkCredentials, checkModel } from "./model.ts";
+import { checkSandbox, checkSearch, checkShell } from "./programs.ts";
+import { checkLanguageServers, checkMcpServers } from "./servers.ts";
+
+interface DoctorOptions {
+  skipModel: boolean;
+  json: boolean;
+}
+
+type Check = () => Finding | Finding[] | Promise<Finding | Finding[]>;
+type Row = Finding & { check: string };
+
+const NO_SETTINGS: LoadedSettings = {
+  settings: {},
+  warnings: [],
+  trust: { fingerprint: "", answer: undefined, loosening: {} },
+};
+const NO_FILES: ModelFiles = { stored: new Map(), entries: new Map(), warnings: [] };
+
+/** Runs the checks together, and prints each in order as it ends. Resolves to whether none failed. */
+export async function runDoctor(home: Home, root: string, { skipModel, json }: DoctorOptions): Promise<boolean> {
+  const loaded = await loadSettings(home, root).catch(messageOf);
+  const files = await readModelFiles(home).catch(messageOf);
+  const keyVariables = keyVariablesOf(typeof files === "string" ? NO_FILES : files);
+  const workspace = new Workspace(root);
+  const outputFolder = home.path("output", `doctor-${process.pid}`);
+  const shell = new Shell({ workspace, outputFolder, hiddenVariables: () => keyVariables });
+  const site: Site = { home, workspace, shell, ...(typeof loaded === "string" ? NO_SETTINGS : loaded) };
+  const { redact } = new Redactor(knownKeys(home, site.settings, keyVariables), site.settings.redaction);
+
+  const checks = checksOf(site, typeof loaded === "string" ? loaded : undefined, files, skipModel);
+  const rows: Row[] = [];
+  for (const pending of Object.entries(checks).map(([name, check]) => rowsOf(name, check))) {
+    const found = redactJson(await pending, redact);
+    rows.push(...found);
+    if (!json) for (const row of found) console.log(printed(row));
+  }
+  shell.close();
+
+  const count = (status: Finding["status"]): number => rows.filter((row) => row.status === status).length;
+  const healthy = count("failed") === 0;
+  const summary = `\n${plural(count("failed"), "failure")}, ${plural(count("warning"), "warning")}.`;
+  console.log(json ? JSON.stringify({ ok: healthy, checks: rows }, null, 2) : summary);
+  return healthy;
+}
+
+/** `files` is a message where auth.json or models.json is broken. */
+function checksOf(
+  site: Site,
+  brokenSettings: string | undefined,
+  files: ModelFiles | string,
+  skipModel: boolean,
+): Record<string, Check> {
+  const broken = (message: string): Finding => failed(message, "Mend that file. No thread opens until then.");
+  // Defaults would send the request to a model that the user may not have chosen.
+  const withSettings = (check: Check): Check => (brokenSettings ? () => skipped("It needs the settings.") : check);
+  return {
+    node: () => checkNode(process.versions.node),
+    home: () => checkHome(site.home),
+    settings: () => (brokenSettings ? broken(brokenSettings) : checkSettings(site)),
+    editors: checkEditors,
+    credentials: () => (typeof files === "string" ? broken(files) : checkCredentials(new Catalogue(files), files)),
+    model: withSettings(() =>
+      checkModel(site, typeof files === "string" ? undefined : new Catalogue(files), skipModel),
+    ),
+    shell: () => checkShell(site),
+    search: () => checkSearch(site),
+    sandbox: () => checkSandbox(site),
+    "language servers": withSettings(() => checkLanguageServers(site)),
+    "mcp servers": withSettings(() => checkMcpServers(site)),
+  };
+}
+
+async function rowsOf(name: string, check: Check): Promise<Row[]> {
+  try {
+    return [await check()].flat().map((finding) => ({ check: name, ...finding }));
+  } catch (error) {
+    return [{ check: name, ...failed(`The check could not run: ${messageOf(error)}`, "Mend that, and try again.") }];
+  }
+}
+
+function printed(row: Row): string {
+  const start = `${(row.status === "failed" ? "FAILED" : row.status).padEnd(9)}${row.check.padEnd(18)}`;
+  const text = "fix" in row ? `${row.detail}\nFix: ${row.fix}` : row.detail;
+  return start + cleanOutput(text).replaceAll("\n", `\n${" ".repeat(start.length)}`);
+}
