@@ -6,11 +6,13 @@ import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build, transform } from "esbuild";
 import { ownZodForAcp, piWithoutSideEffects } from "./bundle-plugins.mjs";
+import { writePackageFiles } from "./package-files.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
 const manifest = JSON.parse(await readFile(join(root, "package.json"), "utf8"));
 const shared = { absWorkingDir: root, bundle: true, platform: "node", target: "node20", logLevel: "error" };
+const metafiles = [];
 
 async function splitIntoChunks() {
   const { outputFiles, metafile } = await build({
@@ -27,6 +29,7 @@ async function splitIntoChunks() {
     external: Object.keys(manifest.dependencies),
     plugins: [piWithoutSideEffects, ownZodForAcp],
   });
+  metafiles.push(metafile);
   // esbuild also makes chunks for dynamic imports in code that it has dropped.
   const reachable = new Set(["dist/chunks/main.cjs"]);
   for (const output of reachable) {
@@ -56,6 +59,7 @@ const buildId = chunks.reduce((hash, { code }) => hash.update(code), createHash(
 await rm(dist, { recursive: true, force: true });
 await mkdir(join(dist, "chunks"), { recursive: true });
 await Promise.all(chunks.map(({ name, code }) => writeFile(join(dist, "chunks", name), code)));
+await writePackageFiles(root, metafiles);
 await build({
   ...shared,
   entryPoints: ["src/launcher/launcher.ts"],
