@@ -9,14 +9,19 @@ export function mentionOf(path: string): string {
   return /\s/.test(path) ? `@"${path}"` : `@${path}`;
 }
 
-/** The text as typed, then a link for each `@path` that exists. Any other `@word` is only a word. */
+/** Each `@path` that exists becomes a link. Any other `@word` is only a word. */
 export function toPrompt(text: string, cwd: string): ContentBlock[] {
-  const names = [...text.matchAll(MENTION)].flatMap(([, quoted, bare = ""]) => {
+  const blocks: ContentBlock[] = [];
+  let taken = 0;
+  for (const { 1: quoted, 2: bare = "", index } of text.matchAll(MENTION)) {
     const readings = quoted ? [quoted] : [bare, bare.replace(/[.,;:!?)]+$/, "")];
-    return readings.find((name) => name && existsSync(resolve(cwd, name))) ?? [];
-  });
-  const links = [...new Set(names)].map(
-    (name): ContentBlock => ({ type: "resource_link", name, uri: pathToFileURL(resolve(cwd, name)).href }),
-  );
-  return [{ type: "text", text }, ...links];
+    const name = readings.find((reading) => reading && existsSync(resolve(cwd, reading)));
+    if (!name) continue;
+    if (index > taken) blocks.push({ type: "text", text: text.slice(taken, index) });
+    blocks.push({ type: "resource_link", name, uri: pathToFileURL(resolve(cwd, name)).href });
+    taken = index + (quoted ? `@"${name}"` : `@${name}`).length;
+  }
+  // A command reads its arguments from the text alone, so there the paths stay in it.
+  if (text.startsWith("/")) return [{ type: "text", text }, ...blocks.filter(({ type }) => type !== "text")];
+  return taken < text.length ? [...blocks, { type: "text", text: text.slice(taken) }] : blocks;
 }

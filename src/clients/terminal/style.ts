@@ -28,6 +28,7 @@ export const MARKDOWN_THEME: MarkdownTheme = {
   code: accent,
   codeBlock: plain,
   codeBlockBorder: dim,
+  codeBlockIndent: "",
   quote: plain,
   quoteBorder: dim,
   hr: dim,

@@ -29,14 +29,17 @@ export class TileBlock extends Block {
   protected draw({ width, expanded }: Layout): string[] {
     const { status, title } = this.#tile;
     const body = this.#body({ width: width - 4, expanded }).map((line) => `  ${dim("│")} ${line}`);
-    return [...hanging(`${MARKS[status]} `, expanded ? title : clip(label(title), 2 * width), width), ...body];
+    return [
+      ...hanging(`${MARKS[status]} `, expanded ? title : clip(label(title.replaceAll("\n", " ↵ ")), 2 * width), width),
+      ...body,
+    ];
   }
 
   #body(layout: Layout): string[] {
-    const { status, kind = "other", content = [] } = this.#tile;
+    const { status, name, kind = "other", content = [] } = this.#tile;
     // A change that waits is shown by its approval.
     if (status === "pending") return [];
-    if (QUIET_KINDS.has(kind) && status !== "failed" && !layout.expanded) return [];
+    if ((QUIET_KINDS.has(kind) || name === "update_plan") && status !== "failed" && !layout.expanded) return [];
     return content.flatMap((item) => {
       if (item.type === "diff") return diffLines(item, layout.width, layout.expanded ? Infinity : DIFF_ROWS);
       if (item.type !== "content") return [];

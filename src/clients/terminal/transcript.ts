@@ -10,6 +10,7 @@ import {
   ThoughtBlock,
 } from "./blocks.ts";
 import { fit } from "./lines.ts";
+import { mentionOf } from "./mentions.ts";
 import { dim } from "./style.ts";
 import { TileBlock } from "./tile-block.ts";
 
@@ -23,6 +24,7 @@ export class Transcript {
   readonly #tileBlocks = new Map<string, TileBlock>();
   /** The block that the next chunk of its kind continues. */
   #open: Block | undefined;
+  #afterAttachment = false;
   #firstShown = 0;
   #layout: Layout | undefined;
 
@@ -42,7 +44,10 @@ export class Transcript {
   }
 
   prompt(text: string): void {
-    this.#add(new PromptBlock(text));
+    const block = new PromptBlock(text);
+    // The model has not read a steer yet, so what it is saying goes on above it, unbroken.
+    if (text.startsWith("/steer ") && !(this.#open instanceof PromptBlock)) this.#blocks.push(block);
+    else this.#add(block);
   }
 
   /** A turn's failure comes both as news of the turn and as the answer to its prompt, and is shown once. */
@@ -53,6 +58,7 @@ export class Transcript {
 
   endTurn(): void {
     this.#open = undefined;
+    this.#afterAttachment = false;
   }
 
   lines(layout: Layout): string[] {
@@ -86,20 +92,25 @@ export class Transcript {
     }
   }
 
+  /** Nothing marks where one prompt ends, but text never follows text within one. */
   #promptPart(content: ContentBlock): void {
     const open = this.#open;
     const text = textOf(content);
-    const continues = open instanceof PromptBlock && (content.type !== "text" || /(^|\s)@\S+$/.test(open.text));
-    if (!continues) this.prompt(text);
-    else if (content.type === "text") open.write(open.text + text);
-    else if (!open.text.replaceAll('@"', "@").includes(text)) open.write(`${open.text.trimEnd()} ${text}`);
+    const isText = content.type === "text";
+    const namedByCommand = ({ text: typed }: PromptBlock): boolean => typed.startsWith("/") && typed.includes(text);
+    if (!(open instanceof PromptBlock) || (isText && !this.#afterAttachment)) this.prompt(text);
+    else if (isText || !namedByCommand(open)) open.write(open.text + text);
+    this.#afterAttachment = !isText;
   }
 
   #answer(text: string): void {
     const open = this.#open instanceof AnswerBlock ? this.#open : this.#add(new AnswerBlock());
     const [first = "", ...rest] = paragraphsOf(open.text + text);
+    const more = rest.map((paragraph) => new AnswerBlock(paragraph));
+    const steers = this.#blocks.splice(this.#blocks.lastIndexOf(open) + 1);
     open.write(first);
-    for (const paragraph of rest) this.#add(new AnswerBlock(paragraph));
+    for (const block of [...more, ...steers]) this.#blocks.push(block);
+    this.#open = more.at(-1) ?? open;
   }
 
   #think(text: string): void {
@@ -116,5 +127,5 @@ export class Transcript {
 
 function textOf(content: ContentBlock): string {
   if (content.type === "text") return content.text;
-  return content.type === "resource_link" ? `@${content.name}` : `[${content.type}]`;
+  return content.type === "resource_link" ? mentionOf(content.name) : `[${content.type}]`;
 }
