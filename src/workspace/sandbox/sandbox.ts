@@ -3,7 +3,7 @@ import { delimiter, join, resolve } from "node:path";
 import { messageOf } from "../../domain/failure.ts";
 import { isWithin } from "../../domain/paths.ts";
 import { isProgram, pathFolders, SYSTEM_FOLDERS } from "../processes/programs.ts";
-import { realPath } from "../real-path.ts";
+import { realPath, statOf } from "../real-path.ts";
 import type { Workspace } from "../workspace.ts";
 import type { BackEnd, Bounds, CommandLine } from "./back-end.ts";
 import { explainBlock } from "./blocks.ts";
@@ -141,9 +141,12 @@ export class Sandbox {
     const writable = this.#writable();
     const zones = [
       ...zonesOf("writable", [...writable, ...gitFolders]),
-      ...zonesOf("protected", [...guarded, ...guarded.map(realPath)].filter(isReal)),
-      ...zonesOf("hidden", [home, ...credentialPlaces()].map(realPath)),
-      ...zonesOf("shown", fences.readable),
+      ...zonesOf("protected", guarded.map(realPath)),
+      ...zonesOf("hidden", [home, ...credentialPlaces().filter(statOf)].map(realPath)),
+      ...zonesOf(
+        "shown",
+        fences.readable.filter((folder) => isWithin(realPath(home), folder)),
+      ),
       ...[...ruled, ...found, ...writable.flatMap((folder) => glance(folder, fences))].filter(
         // A link may have taken a found path's place, and a commit needs the rest of git's folder.
         ({ path, kind }) => isReal(path) && !(kind === "protected" && gitFolders.includes(path)),
