@@ -56,6 +56,11 @@ export class Pending {
     await moved(this.#path(job), this.#path(job, NOBODY));
   }
 
+  /** Like `release`, for a job that was never tried. */
+  async postpone(job: Job): Promise<void> {
+    await moved(this.#path(job), this.#path({ ...job, tries: job.tries - 1 }, NOBODY));
+  }
+
   async erase(matches: (text: string) => boolean): Promise<number> {
     const doomed = (await this.#all()).filter(({ text }) => matches(text));
     for (const { path } of doomed) await rm(path, { force: true });

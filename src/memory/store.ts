@@ -1,5 +1,6 @@
 import type { Home } from "../config/home.ts";
 import { Failure } from "../domain/failure.ts";
+import { gistOf } from "./gist.ts";
 import { MemoryInbox } from "./inbox.ts";
 import { appendLine, changeLines, stampOf } from "./lines.ts";
 import { Pending } from "./pending.ts";
@@ -16,7 +17,7 @@ import {
   type StoredRecord,
 } from "./record.ts";
 import { Shelf } from "./shelf.ts";
-import { gistOf, restates } from "./terms.ts";
+import { restates } from "./terms.ts";
 import { Uses } from "./uses.ts";
 import { View } from "./view.ts";
 

@@ -27,6 +27,10 @@ const WORDS = new RegExp(`([${UNSPACED}]+)|(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{
 const ASCII_WORDS = /\w+(?:\+\+|#)?/g;
 const WORD_BREAK = /_+|(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 const PLAIN_LETTERS: Record<string, string> = { ß: "ss", ø: "o", ł: "l", đ: "d", æ: "ae", œ: "oe", ı: "i" };
+/** The stop words of Chinese, and hiragana, which is mostly grammar. Pairs with them would match any sentence. */
+const GRAMMAR =
+  /\p{Script=Hiragana}+|[我你他她它][们們]?|[这這那哪一][个個些里裡]|[什怎][么麼][样樣]?|一下|可以|有没有|[请請](?!求)|[的了吗嗎呢吧是把]/u;
+const NAME = /\b(?:[b-df-hj-np-tv-xz]{3,}|[A-Za-z]+\d\w*|\w+[A-Z]\w*)\b|(?<=[a-z,] )[A-Z][a-z]+\b/g;
 const MAX_WORD_CHARS = 80;
 const MAX_CACHED_WORDS = 50_000;
 const cache = new Map<string, string[]>();
@@ -63,28 +67,16 @@ function termsOfWord(word: string): string[] {
   return terms;
 }
 
-/** Pairs of hiragana alone are mostly grammar, and would match any Japanese sentence. */
 function pairsOf(run: string): string[] {
-  const signs = [...run];
-  const pairs = signs.length === 1 ? signs : signs.slice(1).map((sign, at) => signs[at] + sign);
-  return pairs.filter((pair) => !/^\p{Script=Hiragana}+$/u.test(pair));
+  return run.split(GRAMMAR).flatMap((piece) => {
+    const signs = [...piece];
+    return signs.length === 1 ? signs : signs.slice(1).map((sign, at) => signs[at] + sign);
+  });
 }
 
-const FILLER = new Set(["a", "an", "the", "please", "that", "this", "our", "is", "are"]);
-
-/**
- * Equal for texts that differ only in case, punctuation, inflection and filler. Order, numbers and "not" all count:
- * taking "tabs over spaces" for "spaces over tabs" would lose a correction.
- */
-export function gistOf(text: string): string {
-  const words = text
-    .normalize("NFKC")
-    .toLowerCase()
-    .match(/[\p{L}\p{N}\p{M}]+|[<>=+#]+|!=/gu) ?? [text];
-  return words
-    .filter((word) => !FILLER.has(word))
-    .map((word) => (word.length > MAX_WORD_CHARS || word.startsWith("http") ? word : stem(word)))
-    .join(" ");
+/** The words that look like names: `pnpm`, `gRPC`, `s3`, or `Redis` within a sentence. */
+export function namesIn(text: string): string[] {
+  return (text.match(NAME) ?? []).flatMap((word) => termsOf(word).slice(-1));
 }
 
 /** Whether `text` holds most of what `content` says, in any order. */

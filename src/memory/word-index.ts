@@ -1,4 +1,5 @@
-import { termsOf } from "./terms.ts";
+import { convinces, FEW_HOLDERS, lengthOf, standsAlone, worthOf } from "./evidence.ts";
+import { namesIn, termsOf } from "./terms.ts";
 
 const K1 = 0.9;
 const B = 0.4;
@@ -11,13 +12,6 @@ const MONTH_NAMES = "January February March April May June July August September
 /** "In March" favours what was saved then. Without its capital, or at the start, "may" or "march" is a verb. */
 const MONTH = new RegExp(`(?<=\\w )(?:${MONTH_NAMES.join("|")})\\b`);
 const MONTH_GAIN = 1.5;
-
-/** Words of nearly every request to a coding agent, which say little about its subject. */
-const EVERYDAY = new Set(
-  termsOf(`add app back better bug change check code continue create done error explain fail file find fix function get give
-  go good great help hey hi keep know last like line look make need new next ok okay one project right run see show something
-  sound start still sure take tell test thank thing think time try update use user want way work write yes`),
-);
 
 export interface WordMatch {
   position: number;
@@ -39,7 +33,8 @@ export class WordIndex {
   add(text: string, time: number): void {
     const position = this.#lengths.length;
     const terms = termsOf(text);
-    for (const term of terms) {
+    // A word of one sign is in no pair of its own.
+    for (const term of [...terms, ...(text.match(/\p{Script=Han}/gu) ?? [])]) {
       const list = this.#postings.get(term);
       if (!list) this.#postings.set(term, [position, 1]);
       else if (list[list.length - 2] === position) list[list.length - 1] = (list.at(-1) ?? 0) + 1;
@@ -57,6 +52,8 @@ export class WordIndex {
     const { scores, evidence, touched } = this.#score(asked);
     const month = MONTH_NAMES.indexOf(MONTH.exec(query)?.[0] ?? "");
     const rarest = this.#idf(1);
+    const queryWords = lengthOf(asked);
+    const singledOut = this.#singledOut(asked, namesIn(query));
     const best: WordMatch[] = [];
     for (const position of touched) {
       const own = scores[position] ?? 0;
@@ -64,7 +61,8 @@ export class WordIndex {
       const lent = Math.max(this.#lent(scores, position, -1), this.#lent(scores, position, 1));
       const score = (own + NEIGHBOUR_SHARE * lent) * (this.#months[position] === month ? MONTH_GAIN : 1);
       if (best.length === limit && score <= (best[limit - 1]?.score ?? 0)) continue;
-      const convincing = convinces(shared, own / rarest, asked.length, this.#lengths[position] ?? 0);
+      const convincing =
+        singledOut.has(position) || convinces(shared, own / rarest, queryWords, this.#lengths[position] ?? 0);
       const match = { position, score, convincing };
       if (!admits(match)) continue;
       best.splice(best.findLastIndex((other) => other.score >= score) + 1, 0, match);
@@ -85,7 +83,7 @@ export class WordIndex {
       .sort((a, b) => a.list.length - b.list.length);
     for (const { term, list } of known.slice(0, MAX_QUERY_TERMS)) {
       const idf = this.#idf(list.length / 2);
-      const worth = EVERYDAY.has(term) ? 0.4 : 1;
+      const worth = worthOf(term);
       for (let at = 0; at < list.length; at += 2) {
         const position = list[at] ?? 0;
         const count = list[at + 1] ?? 0;
@@ -98,6 +96,15 @@ export class WordIndex {
     return { scores, evidence, touched };
   }
 
+  /** The texts for which one shared term is enough. */
+  #singledOut(asked: string[], names: string[]): Set<number> {
+    const query = { words: lengthOf(asked), names, vocabulary: this.#postings.size };
+    const lists = asked.filter((term) => standsAlone(term, query)).map((term) => this.#postings.get(term) ?? []);
+    return new Set(
+      lists.flatMap((list) => (list.length > 2 * FEW_HOLDERS ? [] : list.filter((_, at) => at % 2 === 0))),
+    );
+  }
+
   #lent(scores: Float32Array, position: number, step: number): number {
     const other = position + step;
     if (other < 0 || other >= scores.length || scores[other] === 0) return 0;
@@ -107,16 +114,4 @@ export class WordIndex {
   #idf(holders: number): number {
     return Math.log(1 + (this.#lengths.length - holders + 0.5) / (holders + 0.5));
   }
-}
-
-/**
- * No fixed score can be the minimum, since scores grow with the store. So this counts shared terms (everyday ones
- * for less), and takes the score in units of a term that only one record has.
- */
-function convinces(shared: number, rarity: number, queryTerms: number, recordTerms: number): boolean {
-  // A long text shares a few words with anything.
-  if (queryTerms > MAX_QUERY_TERMS) return shared >= Math.max(3, Math.min(recordTerms * 0.4, 10));
-  if (shared >= 3) return true;
-  if (shared >= 2) return rarity >= 1.4 || shared * 2 >= queryTerms + 1;
-  return shared >= 1 && rarity >= 0.9 && queryTerms <= 3 && recordTerms <= 8;
 }

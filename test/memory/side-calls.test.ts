@@ -72,6 +72,19 @@ test("an extraction that hangs does not hold up the exit, and is kept", async ({
   expect(stored(home, /pending/)).toContain("I prefer tabs");
 });
 
+test("an extraction that the budget stops costs no try and no warning", async ({ launch, model, home }) => {
+  const editor = await launch({ config: { ...config, budget: { turnRequests: 1 } } });
+  model.will(say("Noted."), say("Hello."));
+  await editor.prompt("I prefer tabs");
+  await expect.poll(() => waiting(home), PATIENT).toEqual([expect.stringMatching(/\.0\.0\.json$/)]);
+  home.write("config.json", JSON.stringify(config));
+  model.when(isExtraction, answer({ content: "The user prefers tabs", segment: "preference", sure: true }));
+  await editor.prompt("hi");
+  await expect.poll(() => waiting(home), PATIENT).toEqual([]);
+  expect(home.read("memory/preference.jsonl")).toContain("prefers tabs");
+  expect(JSON.stringify(editor.updates)).not.toContain("Learning from");
+});
+
 test("memory.extract: false keeps and sends nothing", async ({ launch, model, home }) => {
   const editor = await launch({ config: { memory: { extract: false } } });
   model.will(say("Noted."));

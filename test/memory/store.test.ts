@@ -6,7 +6,7 @@ import { Home } from "../../src/config/home.ts";
 import { worthReading } from "../../src/memory/extraction.ts";
 import { MemoryStore } from "../../src/memory/store.ts";
 import { Vectors } from "../../src/memory/vectors.ts";
-import { UNRELATED_PROMPTS } from "../bench/memory-prompts.ts";
+import { CODING_MEMORIES, UNRELATED_PROMPTS } from "../bench/memory-prompts.ts";
 import { test as base, expect } from "../support/fixtures.ts";
 
 const test = base.extend<{ store: MemoryStore }>({
@@ -172,4 +172,48 @@ test("only prose that sounds lasting is read for extraction", () => {
   ];
   expect(lasting.map(worthReading)).toEqual(lasting);
   expect(worthReading("Remember the password is hunter2")).toBe("Remember the password is [secret]");
+});
+
+test.for([
+  ["The user prefers tabs over spaces", "Use tabs, not spaces.", true],
+  ["This project uses pnpm instead of npm", "We always use pnpm, never npm", true],
+  ["Don’t edit the generated e-mail templates", "Do not edit generated email templates!", true],
+  ["Use tabs for indentation", "For indentation, use tabs", true],
+  ["The staging database is called games", "Staging database: games", true],
+  ["数据库叫游戏，每晚备份", "数据库叫游戏 每晚 备份。", true],
+  ["Use tabs in Go, spaces in Python", "Use spaces in Go, tabs in Python", false],
+  ["The retry limit is -1", "The retry limit is 1", false],
+  ["The timeout is 1.5 seconds", "The timeout is 15 seconds", false],
+  ["Never squash commits", "Do not always squash commits", false],
+  ["The user table is large", "The table is large", false],
+  ["Logging is on", "Logging is off", false],
+] as const)("%j is or is not restated", async ([first, second, same], { store }) => {
+  await store.save({ content: first, segment: "project" });
+  expect((await store.save({ content: second, segment: "project" })).strengthened).toBe(same);
+});
+
+const PNPM = ["This project uses pnpm for all package management in the monorepo", "Run pnpm build before the tests"];
+const CHINESE = ["我们这个项目的数据库叫 games", "这个项目使用蓝绿部署，每周四发布", "我的猫叫小白"];
+const JAPANESE = [
+  "このプロジェクトのデータベースは games です",
+  "本番環境への配備は木曜日に行います",
+  "設定ファイルは手で編集しないでください",
+];
+
+test.for<[string, string[], number[]]>([
+  ["pnpm", PNPM, [0, 1]],
+  ["Should I use pnpm or yarn to install the dependencies here?", PNPM, [0, 1]],
+  ["How do I add lodash with pnpm?", CODING_MEMORIES.map(([content]) => content), [0]],
+  ["Count the active players in the database", ["The staging database is called games"], [0]],
+  ["Call the function twice", ["The staging database is called games"], []],
+  ["请帮我把服务部署到生产环境", CHINESE, [1]],
+  ["猫", CHINESE, [2]],
+  ["帮我看看我们这个项目有没有拼写错误", CHINESE, []],
+  ["データベースの名前は何ですか", JAPANESE, [0]],
+  ["本番に出してもいいですか", JAPANESE, [1]],
+  ["このプロジェクトのファイルの誤字を探して", JAPANESE, []],
+])("automatic recall for %j", async ([prompt, contents, wanted], { store, workspace }) => {
+  workspace.write(SHARED, lines(...contents.map((content) => ({ content }))));
+  const hits = (await store.view()).search(prompt, { limit: 3, automatic: true });
+  expect(hits.map(({ content }) => contents.indexOf(content)).sort()).toEqual(wanted);
 });

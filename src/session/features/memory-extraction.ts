@@ -1,6 +1,6 @@
 import { log } from "../../audit/log.ts";
 import { Queue } from "../../domain/async.ts";
-import { messageOf } from "../../domain/failure.ts";
+import { LimitReached, messageOf } from "../../domain/failure.ts";
 import { tagged } from "../../domain/tags.ts";
 import { type AnyModel, clampThinking } from "../../engine/models/catalogue.ts";
 import { EXTRACTION_PROMPT, type Finding, findingsIn, worthReading } from "../../memory/extraction.ts";
@@ -64,6 +64,7 @@ export class Extraction {
       for (const finding of findings) if (pending.holds(job)) await this.#keep(finding);
       await pending.finish(job);
     } catch (error) {
+      if (error instanceof LimitReached) return pending.postpone(job);
       if (!this.#closed.aborted) this.#kit.thread.warnOnce(`Learning from a message failed: ${messageOf(error)}`);
       await pending.release(job);
     }
