@@ -1,4 +1,5 @@
-import { dirname } from "node:path";
+import { dirname, join, sep } from "node:path";
+import { startsWith } from "../workspace/files/encoding.ts";
 import { statOf } from "../workspace/real-path.ts";
 import { ABSENT, type Change, same } from "./change.ts";
 import { look } from "./look.ts";
@@ -41,7 +42,17 @@ export async function compare(before: Tree, after: Tree, since: number, store: S
       if (!inodes.has(`${stats.ino}`)) change.doubt = "was moved here from a place that undo does not cover";
     }
   });
+  for (const change of changes)
+    if (addsMemories(change, store)) change.doubt = "gained memories, which may have been saved in another thread";
   return changes;
+}
+
+/** Brigade itself appends to these files, from any window, and no step records that. */
+function addsMemories({ path, before, after }: Change, store: Store): boolean {
+  if (after.kind !== "file" || !dirname(path).endsWith(join(sep, ".brigade", "memory"))) return false;
+  if (before.kind !== "file") return before.kind === "absent";
+  const [old, now] = [store.get(before.hash), store.get(after.hash)];
+  return !!old && !!now && now.length > old.length && startsWith(now, old);
 }
 
 /** Known to exist, and nothing more. */

@@ -7,7 +7,7 @@ import type { Kit } from "../kit.ts";
 import { noteBody, notesIn } from "../store/entries.ts";
 import { offLimits, spell } from "./undo-paths.ts";
 import { describeGaps, describeReversal, quotedPrompts } from "./undo-report.ts";
-import { promptOf, type StoredTurn, stepsIn, turnsOf } from "./undo-turns.ts";
+import { promptOf, type StoredTurn, savedMemory, stepsIn, turnsOf } from "./undo-turns.ts";
 
 const MOST_TOLD_TO_MODEL = 20;
 const MOST_PROMPT_CHARS = 80;
@@ -49,6 +49,10 @@ export async function takeBack(kit: Kit, count: number, signal: AbortSignal): Pr
     `Took back ${quotedPrompts(prompts)}. The model no longer sees ${them}, though this panel may still show ${them}.`,
     ...describeReversal(reversal, workspace),
     ...describeGaps(recorded, workspace),
+    ...(reversal.left.size > 0 ? ["To try those files again, save or mend them, then send `/redo` and `/undo`."] : []),
+    ...(turns.some(savedMemory)
+      ? [`Memories saved in ${them} stay. \`/memory\` lists them, and \`/forget\` erases one.`]
+      : []),
     `\`/redo\` returns ${them}, until you send another prompt.`,
   ].join("\n\n");
 }

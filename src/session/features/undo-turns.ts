@@ -40,3 +40,13 @@ export function promptOf({ entries }: StoredTurn): string {
   const [shown = []] = entries.flatMap((entry) => (entry.type === "message" && entry.shown ? [entry.shown] : []));
   return typedText(shown);
 }
+
+export function savedMemory({ entries }: StoredTurn): boolean {
+  const byChild = notesIn(entries, "event").some(
+    (event) => event.type === "child-call" && event.action?.type === "remember" && !event.outcome.failed,
+  );
+  const messages = entries.flatMap((entry) => (entry.type === "message" ? entry.message : []));
+  return (
+    byChild || messages.some((each) => each.role === "toolResult" && each.toolName === "write_memory" && !each.isError)
+  );
+}
