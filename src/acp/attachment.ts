@@ -11,11 +11,13 @@ import { escapeMarkdown } from "../domain/markdown.ts";
 import type { Question } from "../domain/question.ts";
 import type { Thread } from "../session/thread.ts";
 import type { Outbox } from "./outbox.ts";
+import type { Quirks } from "./quirks.ts";
 
 /** The other end of one connection. */
 export interface Peer {
   client: AgentContext;
   declared: ClientCapabilities;
+  quirks: Quirks;
   outbox: Outbox;
   /** It declared `_meta.brigade`, and so is told what ACP has no words for. */
   extended: boolean;
@@ -73,7 +75,11 @@ export class Attachment implements Client {
   }
 }
 
-function editorOf({ client, declared }: Peer, sessionId: string, introduced: Promise<void>): Editor | undefined {
+function editorOf(
+  { client, declared, quirks }: Peer,
+  sessionId: string,
+  introduced: Promise<void>,
+): Editor | undefined {
   const editor: Editor = {};
   if (declared.fs?.readTextFile) {
     editor.read = async (path, signal) => {
@@ -83,7 +89,7 @@ function editorOf({ client, declared }: Peer, sessionId: string, introduced: Pro
       return response.content;
     };
   }
-  if (declared.fs?.writeTextFile) {
+  if (declared.fs?.writeTextFile && !quirks.writesOverUnsavedText) {
     editor.write = async (path, content, signal) => {
       await introduced;
       await client.request("fs/write_text_file", { sessionId, path, content }, until(signal));

@@ -23,6 +23,7 @@ import type { Threads } from "../session/threads.ts";
 import { Attachment, type Peer } from "./attachment.ts";
 import { handshake } from "./handshake.ts";
 import { Outbox } from "./outbox.ts";
+import { quirksOf } from "./quirks.ts";
 import { toThreadRequest } from "./thread-request.ts";
 
 export interface ThreadStatus {
@@ -31,6 +32,8 @@ export interface ThreadStatus {
   waiting: boolean;
 }
 
+const REPEAT_COMMANDS_AFTER_MS = [1000, 4000];
+
 const warmed = new WeakSet<Thread>();
 
 /** One client's side of the agent: what it declared, and the threads that it is attached to. */
@@ -38,6 +41,7 @@ export class Connection implements Peer {
   readonly client: AgentContext;
   readonly outbox: Outbox;
   declared: ClientCapabilities = {};
+  quirks = quirksOf();
   readonly #threads: Threads;
   readonly #attachments = new Map<string, Attachment>();
   readonly #closed: AbortSignal;
@@ -53,8 +57,9 @@ export class Connection implements Peer {
     });
   }
 
-  initialize({ clientCapabilities = {} }: InitializeRequest): InitializeResponse {
+  initialize({ clientCapabilities = {}, clientInfo }: InitializeRequest): InitializeResponse {
     this.declared = clientCapabilities;
+    this.quirks = quirksOf(clientInfo);
     return handshake(clientCapabilities, this.#threads.home);
   }
 
@@ -109,6 +114,14 @@ export class Connection implements Peer {
     };
   }
 
+  #repeatCommands(thread: Thread): void {
+    if (!this.#attachments.has(thread.id)) return;
+    thread
+      .kit()
+      .then((kit) => kit.onCommandsChanged())
+      .catch((error: unknown) => log("warn", "commands were not announced", { error }));
+  }
+
   /** Resolves just after the response of the handler that is about to return, which waits for the outbox too. */
   async #responded(): Promise<void> {
     await setImmediate();
@@ -128,6 +141,9 @@ export class Connection implements Peer {
       throw error;
     });
     const { sessionId: _, ...response } = await this.open(thread, history);
+    for (const delay of this.quirks.missesCommandsAfterLoad ? REPEAT_COMMANDS_AFTER_MS : []) {
+      setTimeout(() => this.#repeatCommands(thread), delay).unref();
+    }
     return response;
   }
 

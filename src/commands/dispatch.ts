@@ -1,6 +1,6 @@
 import type { Client } from "../domain/client.ts";
 import type { StopReason } from "../domain/events.ts";
-import { Failure, messageOf } from "../domain/failure.ts";
+import { Failure, LimitReached, messageOf } from "../domain/failure.ts";
 import { escapeMarkdown } from "../domain/markdown.ts";
 import { type PromptPart, typedText } from "../domain/prompt.ts";
 import type { Job } from "../session/jobs.ts";
@@ -67,7 +67,8 @@ async function runCommand(command: Command, invocation: Invocation): Promise<Com
   try {
     return await command.run(invocation);
   } catch (error) {
-    if (error instanceof Failure && error.kind === "bad-input") return escapeMarkdown(error.message);
+    const nothingBroke = error instanceof LimitReached || (error instanceof Failure && error.kind === "bad-input");
+    if (nothingBroke) return escapeMarkdown(error.message);
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 import { withTilde } from "../../config/home.ts";
-import { type FailureKind, LimitReached, messageOf } from "../../domain/failure.ts";
+import { LimitReached, messageOf } from "../../domain/failure.ts";
 import type { ModelCall } from "../../domain/model-call.ts";
 import { listed, plural } from "../../domain/text.ts";
 import { type AnyModel, hasKnownPrice, referenceOf } from "../../engine/models/catalogue.ts";
@@ -19,11 +19,6 @@ const WORDING: Record<LimitName, { period: string; wayOut: string; amount(count:
   turnTokens: { ...TURN, amount: (count) => plural(count, "token") },
   turnRequests: { ...TURN, amount: (count) => plural(count, "request") },
 };
-
-/** Of the kind that a slash command shows as its answer, since nothing is broken. */
-class OverBudget extends LimitReached {
-  override readonly kind: FailureKind = "bad-input";
-}
 
 interface TurnTally extends Record<"turnUsd" | "turnTokens" | "turnRequests", number> {
   number: number;
@@ -60,7 +55,7 @@ export class Budget implements Feature {
     if (reached) {
       for (const standing of pressing) if (standing.reached) this.#told.add(this.#keyOf(standing));
       const { name } = reached;
-      throw new OverBudget(
+      throw new LimitReached(
         `Stopped at the budget. ${describe(reached)} ${WORDING[name].wayOut}, or raise budget.${name} in the settings.`,
       );
     }
@@ -124,7 +119,7 @@ export class Budget implements Feature {
       return this.#ledger.costOf(day) + (this.#unsavedUsd.get(day) ?? 0);
     } catch (error) {
       const place = withTilde(this.#ledger.folder);
-      throw new OverBudget(
+      throw new LimitReached(
         `No request is made, since today's spending cannot be read: ${messageOf(error)}. Mend ${place}, or remove budget.dayUsd.`,
       );
     }
