@@ -68,7 +68,11 @@ export class Child {
       conversation,
       models: host.models,
       purpose: "sub-agent",
-      tools: host.runnerFor(setup.tools, model, { emit, approve: (request, open) => reporter.approve(request, open) }),
+      tools: host.runnerFor(setup.tools, model, {
+        child: reporter.child,
+        emit,
+        approve: (request, open) => reporter.approve(request, open),
+      }),
       emit,
       signal,
     });

@@ -1,4 +1,5 @@
 import type { ModelThinkingLevel } from "@mariozechner/pi-ai";
+import type { ChildRef } from "../domain/crew.ts";
 import type { Emit } from "../domain/events.ts";
 import type { ModelCaller } from "../engine/model-caller.ts";
 import type { AnyModel } from "../engine/models/catalogue.ts";
@@ -22,7 +23,7 @@ export interface Host extends Listeners {
   /** Throws for a model that is unknown or has no credentials. */
   requireModel(reference: string): AnyModel;
   /** A runner behind the thread's gate, with its own view of the files. */
-  runnerFor(tools: Tool[], model: AnyModel, listeners: Listeners): ToolRunner;
+  runnerFor(tools: Tool[], model: AnyModel, listeners: Listeners & { child: ChildRef }): ToolRunner;
   /** The turn must not end before this work has. */
   track<T>(work: Promise<T>): Promise<T>;
 }

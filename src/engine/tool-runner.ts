@@ -8,6 +8,8 @@ export interface ToolRunner {
   subjectOf(name: string, partialArgs: Record<string, unknown>): string | undefined;
   /** Never rejects, and settles as soon as the signal aborts. */
   run(call: ToolCallRef, args: Record<string, unknown>, signal: AbortSignal): Promise<ToolResult>;
+  /** Ends a call that must not run, so that it is on record too. Never rejects. */
+  skip(call: ToolCallRef, args: Record<string, unknown>, why: string): Promise<ToolResult>;
 }
 
 export interface ToolResult {

@@ -1,15 +1,7 @@
 import type { ToolResultMessage } from "@mariozechner/pi-ai";
 import type { Emit } from "../domain/events.ts";
-import type { ToolCallRef } from "../domain/tool-call.ts";
 import type { ArrivedCall } from "./reply-stream.ts";
 import type { ToolResult, ToolResultDetails, ToolRunner } from "./tool-runner.ts";
-
-declare module "./tool-runner.ts" {
-  interface ToolRunner {
-    /** Ends a call that must not run, so that it is on record too. Never rejects. */
-    skip(call: ToolCallRef, args: Record<string, unknown>, why: string): Promise<ToolResult>;
-  }
-}
 
 const WARN_AT_REPEATS = 2;
 export const STOP_AT_REPEATS = 4;

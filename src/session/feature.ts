@@ -1,10 +1,10 @@
 import type { Ruling } from "../audit/tool-record.ts";
 import type { Action } from "../domain/action.ts";
+import type { ChildRef } from "../domain/crew.ts";
 import type { StopReason } from "../domain/events.ts";
 import type { ModelCall } from "../domain/model-call.ts";
 import type { ToolCallRef, ToolOutcome } from "../domain/tool-call.ts";
 import type { AnyModel } from "../engine/models/catalogue.ts";
-import type { ToolRunner } from "../engine/tool-runner.ts";
 import type { Tool, ToolContext } from "../tools/tool.ts";
 
 type Awaitable<T> = T | Promise<T>;
@@ -60,7 +60,7 @@ export interface Feature {
   /** Must not throw. */
   afterRequest?(call: ModelCall): void;
   /** The model has begun a call. If its answer breaks off, nothing more is heard of that call. */
-  toolNamed?(call: ToolCallRef, runner: ToolRunner): void;
+  toolNamed?(call: ToolCallRef, child: ChildRef | undefined): void;
   /** The gate has not refused the call, and the user has not yet been asked. A throw blocks it, and reaches the model. */
   screenTool?(step: ToolStep): Awaitable<void>;
   /** The gate has agreed, and the call is about to run. A throw fails the call. Called for sub-agents' calls too. */

@@ -1,5 +1,6 @@
 import type { ApprovalRequest, Verdict } from "../domain/approval.ts";
 import { untilAborted } from "../domain/async.ts";
+import type { ChildRef } from "../domain/crew.ts";
 import { type Emit, notice } from "../domain/events.ts";
 import { messageOf } from "../domain/failure.ts";
 import { escapeMarkdown } from "../domain/markdown.ts";
@@ -23,6 +24,8 @@ export interface GatedToolsOptions {
   claimCallId(wanted: string): string;
   approve(request: ApprovalRequest, signal: AbortSignal): Promise<Verdict>;
   emit: Emit;
+  /** The sub-agent whose calls these are. */
+  child?: ChildRef;
 }
 
 /** The path of every tool call: check the arguments, describe, pass the gate, run. */
@@ -41,7 +44,7 @@ export class GatedTools implements ToolRunner {
       kind: tool?.kind ?? "other",
       label: tool?.label ?? (clip(name, 64) || "Tool"),
     };
-    for (const feature of this.#options.features) feature.toolNamed?.(call, this);
+    for (const feature of this.#options.features) feature.toolNamed?.(call, this.#options.child);
     return call;
   }
 

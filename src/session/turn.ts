@@ -112,7 +112,7 @@ export class Turn implements Conversation {
   async objections(): Promise<UserMessage[]> {
     const notes: string[] = [];
     for (const feature of this.#kit.features) notes.push(...((await feature.objections?.(this.#signal)) ?? []));
-    return this.#asMessages(notes);
+    return this.#asMessages(notes.map(this.#kit.evidence.redact));
   }
 
   /** The first prompt makes the thread's file, gives it a title, and freezes the system prompt. */

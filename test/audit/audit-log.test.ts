@@ -49,7 +49,7 @@ test("every call is on record with who decided it, also those that never ran", a
     { event: "end", status: "failed", exit: { code: 3 } },
     { subject: "c.txt", status: "not-run", ruling: { decision: "refused", by: "user" } },
     { tool: "write", status: "not-run", cause: expect.stringContaining("cut off") },
-    { tool: "ls", status: "done", subAgent: { name: expect.any(String) } },
+    { tool: "ls", status: "done", subAgent: { name: expect.any(String), id: expect.any(String) } },
     { tool: "spawn_agent", status: "done" },
     { tool: "write", status: "not-run" },
   ]);

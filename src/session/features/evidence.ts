@@ -7,12 +7,12 @@ import type { ToolIntent, ToolRecord } from "../../audit/tool-record.ts";
 import { workspaceKey } from "../../config/home.ts";
 import type { Settings } from "../../config/schema.ts";
 import type { Action } from "../../domain/action.ts";
+import type { ChildRef } from "../../domain/crew.ts";
 import { notice } from "../../domain/events.ts";
 import { messageOf } from "../../domain/failure.ts";
 import { escapeMarkdown } from "../../domain/markdown.ts";
 import type { ModelCall } from "../../domain/model-call.ts";
 import type { ToolCallRef, ToolOutcome } from "../../domain/tool-call.ts";
-import type { ToolRunner } from "../../engine/tool-runner.ts";
 import type { CallTrail, Feature, ToolStep, TurnEnd } from "../feature.ts";
 import type { Kit } from "../kit.ts";
 import { redactOutcome, refuseMarks } from "./evidence-marks.ts";
@@ -57,8 +57,8 @@ export class Evidence implements Feature {
     this.#tracing.add((traces) => traces.modelCall(call));
   }
 
-  toolNamed(call: ToolCallRef, runner: ToolRunner): void {
-    const subAgent = runner === this.#kit.runner ? undefined : { name: "sub-agent" };
+  toolNamed(call: ToolCallRef, child: ChildRef | undefined): void {
+    const subAgent = child && { name: child.name, id: child.id };
     this.#open.set(call.id, { call, startedAt: Date.now(), subAgent });
   }
 
