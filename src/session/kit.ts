@@ -1,8 +1,10 @@
 import type { Context } from "@mariozechner/pi-ai";
+import { log } from "../audit/log.ts";
 import type { StopReason } from "../domain/events.ts";
 import type { ModelCall } from "../domain/model-call.ts";
 import { ModelCaller } from "../engine/model-caller.ts";
 import type { AnyModel } from "../engine/models/catalogue.ts";
+import { preloadProvider } from "../engine/preload.ts";
 import { contextTokens } from "../engine/tokens.ts";
 import { Gate } from "../policy/gate.ts";
 import { type PromptSources, readLayers } from "../prompt/layers.ts";
@@ -27,7 +29,7 @@ import { Sandboxing } from "./features/sandboxing.ts";
 import { Situation } from "./features/situation.ts";
 import { Skills } from "./features/skills.ts";
 import { Undo } from "./features/undo.ts";
-import { Web } from "./features/web.ts";
+import { searchKeyVariables, Web } from "./features/web.ts";
 import { GatedTools, type GatedToolsOptions } from "./gated-tools.ts";
 import { notesIn, type Omission } from "./store/entries.ts";
 import { historyOf } from "./store/history.ts";
@@ -202,6 +204,9 @@ export class Kit {
   }
 
   warmUp(): void {
+    preloadProvider(this.thread.choices.model).catch((error: unknown) =>
+      log("warn", "a provider did not load", { error }),
+    );
     this.shell.warmUp();
     for (const feature of this.features) feature.warmUp?.();
   }
@@ -219,8 +224,10 @@ export class Kit {
 
   /** AWS keys are a provider's only while Bedrock is the provider. Otherwise they belong to the user's own commands. */
   #keyVariables(): string[] {
-    const { catalogue, choices } = this.thread;
-    return [...catalogue.keyVariables, ...(choices.model.provider === "amazon-bedrock" ? AWS_SECRETS : [])];
+    const { catalogue, choices, settings } = this.thread;
+    const aws = choices.model.provider === "amazon-bedrock" ? AWS_SECRETS : [];
+    const embeddings = settings.memory?.embeddings?.apiKey;
+    return [...catalogue.keyVariables, ...aws, ...searchKeyVariables(settings), ...(embeddings ? [embeddings] : [])];
   }
 
   #fallbackModels(): AnyModel[] {

@@ -1,3 +1,4 @@
+import type { Settings } from "../../config/schema.ts";
 import { resolveSetting } from "../../engine/models/resolve-setting.ts";
 import { fetchUrl } from "../../tools/fetch-url.ts";
 import type { Tool } from "../../tools/tool.ts";
@@ -8,6 +9,11 @@ import type { Kit } from "../kit.ts";
 import type { Thread } from "../thread.ts";
 
 const KEY_VARIABLES = { brave: "BRAVE_API_KEY", tavily: "TAVILY_API_KEY", searxng: undefined };
+
+/** The variables that may hold the search service's key. */
+export function searchKeyVariables({ web }: Settings): string[] {
+  return [...Object.values(KEY_VARIABLES), web?.search?.apiKey].filter((name) => name !== undefined);
+}
 
 /** The web tools, wired to this thread's settings and gate. */
 export class Web implements Feature {
