@@ -7,12 +7,12 @@ import { isSecretFile } from "../domain/secret-files.ts";
 import { tagged } from "../domain/tags.ts";
 import { head } from "../domain/text.ts";
 import { read } from "../tools/read.ts";
+import { IMAGE_LIMITS, isTooLarge, sniffImage } from "../workspace/files/image.ts";
 import { realPath } from "../workspace/real-path.ts";
 import type { Kit } from "./kit.ts";
 import { text } from "./store/history.ts";
 
 const MAX_EMBEDDED_CHARS = 256_000;
-const MAX_IMAGE_BASE64 = 5 * 1024 * 1024;
 
 const MENTION = { id: "mention", name: read.name, kind: read.kind, label: read.label };
 
@@ -36,15 +36,18 @@ export async function toContent(kit: Kit, parts: readonly PromptPart[], signal: 
 
 function admitImage({ thread }: Kit, image: ImageContent): Block {
   const { model } = thread.choices;
-  if (image.data.length > MAX_IMAGE_BASE64) {
+  const bytes = Buffer.from(image.data, "base64");
+  const found = sniffImage(bytes);
+  if (isTooLarge(found, bytes.length)) {
     thread.emit(
-      notice("warning", "An image was left out, because it is over 5 MB when encoded. Attach a smaller one."),
+      notice("warning", `An image was left out, because the limits are ${IMAGE_LIMITS}. Attach a smaller one.`),
     );
     return text("[An image was left out, because it is too large.]");
   }
   if (!model.input.includes("image"))
     thread.emit(notice("warning", `${escapeMarkdown(model.name)} cannot see images.`));
-  return image;
+  // Providers refuse an image whose stated type is not its real one.
+  return { ...image, mimeType: found?.mimeType ?? image.mimeType };
 }
 
 async function attachment(kit: Kit, mention: Mention, signal: AbortSignal): Promise<Block[]> {
