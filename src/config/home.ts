@@ -15,8 +15,12 @@ export const PRIVATE_FILE = { mode: 0o600 } as const;
 export class Home {
   readonly root: string;
 
-  constructor(root: string) {
+  /** Where other tools keep the user's skills. */
+  readonly userFolder: string;
+
+  constructor(root: string, userFolder: string = homedir()) {
     this.root = root;
+    this.userFolder = userFolder;
   }
 
   path(...segments: string[]): string {

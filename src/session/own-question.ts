@@ -5,6 +5,7 @@ import type { Audience } from "./audience.ts";
 
 export interface OwnQuestion extends Pick<ApprovalRequest, "reason" | "args"> {
   id: string;
+  name: string;
   kind: ToolKind;
   title: string;
   labels: Partial<Record<Verdict, string>>;
@@ -16,8 +17,8 @@ export interface OwnQuestion extends Pick<ApprovalRequest, "reason" | "args"> {
  */
 export async function askOwnQuestion(audience: Audience, question: OwnQuestion, signal: AbortSignal): Promise<Verdict> {
   signal.throwIfAborted();
-  const { id, kind, title, ...request } = question;
-  const call: ToolCallRef = { id, name: "question", kind, label: title };
+  const { id, name, kind, title, ...request } = question;
+  const call: ToolCallRef = { id, name, kind, label: title };
   audience.emit({ type: "tool-started", call });
   const verdict = await audience.approve({ ...request, call, action: { type: "internal", title } }, signal);
   const text = signal.aborted ? "Cancelled." : (request.labels[verdict] ?? "No answer.");

@@ -57,6 +57,7 @@ export class WorkspaceTrust {
     };
     const question = {
       id: this.#claimCallId(""),
+      name: "trust",
       kind: "other" as const,
       title: "Trust this workspace?",
       args: loosening,

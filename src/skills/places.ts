@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Home, PACKAGE_ROOT } from "../config/home.ts";
 
@@ -25,7 +24,7 @@ export function skillPlaces(home: Home, workspaceRoot: string): SkillPlace[] {
   ];
   return [
     ...placesOf("workspace", projectSkillsFolder(workspaceRoot), workspaceRoot),
-    ...placesOf("user", home.path("skills"), homedir()),
+    ...placesOf("user", home.path("skills"), home.userFolder),
     { origin: "shipped", holds: "skills", folder: join(PACKAGE_ROOT, "skills") },
   ];
 }

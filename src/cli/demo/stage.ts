@@ -21,7 +21,7 @@ class DemoThreads extends Threads {
 export async function stageDemo(wordDelayMs: number): Promise<Threads> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "brigade-demo-")));
   process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
-  const home = new Home(mkdtempSync(join(folder, "home-")));
+  const home = new Home(mkdtempSync(join(folder, "home-")), folder);
   const model = await serveScript(demoScript, wordDelayMs);
   writeFileSync(home.path("models.json"), model.modelsJson);
   writeFileSync(home.path("config.json"), JSON.stringify({ memory: { extract: false } }));

@@ -23,7 +23,7 @@ class BorrowingHome extends Home {
   readonly #lender: Home;
 
   constructor(root: string, lender: Home) {
-    super(root);
+    super(root, root);
     this.#lender = lender;
   }
 
@@ -48,7 +48,7 @@ export async function withStage<T>(site: Site, cast: Cast, work: (stage: Stage, 
   const player = cast.model ? undefined : new ScriptPlayer();
   const script = player && (await serveScript(player.play));
   const root = join(folder, "home");
-  const home = script ? new Home(root) : new BorrowingHome(root, cast.userHome);
+  const home = script ? new Home(root, root) : new BorrowingHome(root, cast.userHome);
   const threads = new Threads(home);
   try {
     mkdirSync(root, PRIVATE_FOLDER);

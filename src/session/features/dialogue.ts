@@ -48,6 +48,7 @@ export class Dialogue implements Feature {
     this.#thread.say(plan);
     const question = {
       id: `${call.id}-question`,
+      name: call.name,
       kind: call.kind,
       title: "Leave plan mode and carry out the plan?",
       args: { plan },
