@@ -1,4 +1,5 @@
 import { readdirSync } from "node:fs";
+import { homedir } from "node:os";
 import { basename, extname, join } from "node:path";
 import { parseFrontMatter } from "../config/front-matter.ts";
 import { PACKAGE_ROOT, withTilde } from "../config/home.ts";
@@ -13,6 +14,7 @@ const SHIPPED = join(PACKAGE_ROOT, "prompts", "agents");
 const MAX_FILE_BYTES = 64 * 1024;
 const MAX_FILES_IN_FOLDER = 100;
 const MAX_DESCRIPTION_CHARS = 200;
+const TOOL_ENTRY = /[^\s,()]+(?:\([^()]*\))?/g;
 
 export interface NamedAgent {
   name: string;
@@ -20,6 +22,9 @@ export interface NamedAgent {
   prompt: string;
   /** As its file spells them. Absent for all of the parent's. */
   tools?: string[];
+  disallowed: string[];
+  /** It may change nothing, whatever the thread's mode. */
+  readOnly: boolean;
   model?: string;
 }
 
@@ -29,22 +34,35 @@ export interface Roster {
   warnings: string[];
 }
 
+let shipped: Promise<Roster> | undefined;
+
 /** The nearest wins a name: the workspace, the home, the package. A bad file costs only itself. */
 export async function readRoster({ home, root, readAccess }: PromptSources): Promise<Roster> {
+  shipped ??= readFolder(SHIPPED, PACKAGE_ROOT);
+  const ofUser = [join(homedir(), ".claude", "agents"), home.path("agents")];
+  const ofWorkspace = [".claude", ".brigade"].map((name) => join(root, name, "agents"));
+  const rosters = await Promise.all([
+    shipped,
+    ...ofUser.map((folder) => readFolder(folder, root)),
+    ...ofWorkspace.map((folder) => readFolder(folder, root, readAccess)),
+  ]);
+  return {
+    agents: new Map(rosters.flatMap(({ agents }) => [...agents])),
+    warnings: rosters.flatMap(({ warnings }) => warnings),
+  };
+}
+
+async function readFolder(folder: string, root: string, readAccess?: PromptSources["readAccess"]): Promise<Roster> {
   const roster: Roster = { agents: new Map(), warnings: [] };
-  const inWorkspace = join(root, ".brigade", "agents");
-  for (const folder of [SHIPPED, home.path("agents"), inWorkspace]) {
-    for (const path of markdownFiles(folder, roster.warnings)) {
-      try {
-        if (folder === inWorkspace && readAccess(path) !== "allow")
-          throw new Error("it is secret, denied or outside the workspace.");
-        const text = readUserText(path, MAX_FILE_BYTES);
-        if (text === undefined) continue;
-        const agent = await parseAgent(text, basename(path, extname(path)));
-        roster.agents.set(agent.name, agent);
-      } catch (error) {
-        roster.warnings.push(`The agent in ${withTilde(displayPath(root, path))} was left out: ${messageOf(error)}`);
-      }
+  for (const path of markdownFiles(folder, roster.warnings)) {
+    try {
+      if (readAccess && readAccess(path) !== "allow") throw new Error("it is secret, denied or outside the workspace.");
+      const text = readUserText(path, MAX_FILE_BYTES);
+      if (text === undefined) continue;
+      const agent = await parseAgent(text, basename(path, extname(path)));
+      roster.agents.set(agent.name, agent);
+    } catch (error) {
+      roster.warnings.push(`The agent in ${withTilde(displayPath(root, path))} was left out: ${messageOf(error)}`);
     }
   }
   return roster;
@@ -80,18 +98,20 @@ function markdownFiles(folder: string, warnings: string[]): string[] {
 async function parseAgent(text: string, fileName: string): Promise<NamedAgent> {
   const { fields: written, body } = await parseFrontMatter(text);
   // A `Tools:` that went unread would give the agent every tool.
-  const fields = Object.fromEntries(Object.entries(written).map(([key, value]) => [key.toLowerCase(), value]));
+  const fields = Object.fromEntries(
+    Object.entries(written).map(([key, value]) => [key.toLowerCase().replace(/[-_]/g, ""), value]),
+  );
   const name = (textField(fields, "name") ?? fileName).toLowerCase();
   if (!/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_. -]{0,63}$/u.test(name))
     throw new Error("its name must be at most 64 letters, digits, spaces, dots, hyphens or underscores.");
   if (body.trim() === "") throw new Error("it has no prompt. Write one below the front matter.");
-  if ("disallowedtools" in fields)
-    throw new Error('"disallowedTools" is not supported. List what it may use in "tools".');
   return {
     name,
     description: clip(oneLine(textField(fields, "description") ?? ""), MAX_DESCRIPTION_CHARS),
     prompt: body.trim(),
-    tools: toolList(fields.tools),
+    tools: toolList(fields, "tools") ?? toolList(fields, "allowedTools"),
+    disallowed: toolList(fields, "disallowedTools") ?? [],
+    readOnly: textField(fields, "permissionmode")?.toLowerCase() === "plan",
     model: textField(fields, "model"),
   };
 }
@@ -102,10 +122,12 @@ function textField(fields: Record<string, unknown>, key: string): string | undef
   return String(value).trim() || undefined;
 }
 
-function toolList(value: unknown): string[] | undefined {
+function toolList(fields: Record<string, unknown>, key: string): string[] | undefined {
+  const value = fields[key.toLowerCase()];
   if (value === undefined || value === null) return undefined;
   const items = [value].flat();
-  if (!items.every((item) => typeof item === "string"))
-    throw new Error('"tools" must be a list of names, as in "tools: read, grep".');
-  return items.flatMap((item) => item.split(/[\s,]+/)).filter(Boolean);
+  const text = items.join(",");
+  if (!items.every((item) => typeof item === "string") || /[()]/.test(text.replace(TOOL_ENTRY, "")))
+    throw new Error(`"${key}" must be a list of names, as in "${key}: read, grep, bash(git *)".`);
+  return text.match(TOOL_ENTRY) ?? [];
 }

@@ -7,8 +7,10 @@ import { runLoop } from "../engine/loop.ts";
 import { ProviderFailure } from "../engine/request/provider-failure.ts";
 import type { Tool } from "../tools/tool.ts";
 import { type NamedAgent, type Roster, readChildInstructions, renderRoster } from "./agents.ts";
+import { heldToReading, heldToRules } from "./confine.ts";
 import { ChildConversation, type ChildSetup } from "./conversation.ts";
 import type { Host, Parent } from "./host.ts";
+import { modelOfFamily } from "./model-family.ts";
 import { narrowTools } from "./narrow.ts";
 import type { Reporter } from "./reporter.ts";
 import type { ChildResult } from "./results.ts";
@@ -85,17 +87,27 @@ export class Child {
     const { host, parent, roster, assignment, reporter, spawnTools } = this.#options;
     const agent = assignment.agent === undefined ? undefined : findAgent(roster, assignment.agent);
     const reference = assignment.model ?? agent?.model ?? "inherit";
-    const model = reference.toLowerCase() === "inherit" ? parent.model() : host.requireModel(reference);
+    const model =
+      reference.toLowerCase() === "inherit"
+        ? parent.model()
+        : (modelOfFamily(reference, parent.model(), host.availableModels()) ?? host.requireModel(reference));
 
     const depth = parent.depth + 1;
     const spawns = (name: string): boolean => name === SPAWN_ONE || name === SPAWN_MANY;
     const offered = parent.tools().filter(({ name }) => !spawns(name) || depth < host.limits().maxDepth);
-    const names = narrowTools({
+    const { names, rules, leftOut } = narrowTools({
       offered: offered.map(({ name }) => name),
       known: host.toolNames(),
       agent,
       asked: assignment.tools,
     });
+    if (agent && leftOut.length > 0)
+      host.warn(`The agent "${agent.name}" runs without ${listed(leftOut)}, which Brigade cannot give it here.`);
+    const confined = (tool: Tool): Tool => {
+      const own = rules.get(tool.name);
+      const held = own ? heldToRules(tool, own, host.ground) : tool;
+      return agent?.readOnly ? heldToReading(held, host.ground) : held;
+    };
     // The parent's own spawn tools would hand on the parent's tools, at the parent's depth.
     const rebound = spawnTools({
       id: reporter.child.id,
@@ -104,9 +116,9 @@ export class Child {
       model: () => model,
       emit: this.#emit,
     });
-    const tools: Tool[] = [...offered.filter(({ name }) => !spawns(name)), ...rebound].filter(({ name }) =>
-      names.includes(name),
-    );
+    const tools: Tool[] = [...offered.filter(({ name }) => !spawns(name)), ...rebound]
+      .filter(({ name }) => names.includes(name))
+      .map(confined);
 
     const sections = [
       ...host.basePrompt(),

@@ -6,12 +6,16 @@ import type { AnyModel } from "../engine/models/catalogue.ts";
 import type { ToolRunner } from "../engine/tool-runner.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { Roster } from "./agents.ts";
+import type { Ground } from "./confine.ts";
 import type { Listeners } from "./reporter.ts";
 
 /** What sub-agents need of their thread. */
 export interface Host extends Listeners {
   root: string;
   models: ModelCaller;
+  ground: Ground;
+  warn(text: string): void;
+  availableModels(): AnyModel[];
   limits(): { maxDepth: number; maxParallel: number };
   roster(): Promise<Roster>;
   /** The names of all the thread's tools. */

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
-import { expect, say, test } from "../support/fixtures.ts";
+import { call, expect, say, test } from "../support/fixtures.ts";
 import { prefixBreaks } from "../support/model/history.ts";
-import { delegate, isChild, requestsOf } from "./script.ts";
+import { delegate, isChild, of, replace, requestsOf } from "./script.ts";
 
 test("the shipped explorer can only read, and the reviewer cannot edit", async ({ editor, model }) => {
   delegate(model, { task: "find", agent: "explorer" }, { task: "check", agent: "Reviewer" });
@@ -45,7 +45,7 @@ test("a bad file costs only itself, and is named", async ({ editor, model, works
     ".env": "SECRET-TEXT",
     ".brigade/agents/open.md": "---\ntools: read\nNever closed",
     ".brigade/agents/empty.md": "---\ndescription: Nothing\n---\n",
-    ".brigade/agents/except.md": "---\ndisallowedTools: Write\n---\nPrompt",
+    ".brigade/agents/except.md": "---\ntools: Bash(git\n---\nPrompt",
     ".brigade/agents/slip.md": "---\ntools: reed\n---\nPrompt",
     ".brigade/agents/good.md": "GOOD-PROMPT",
   });
@@ -79,4 +79,46 @@ test("an agent added in mid-thread arrives once, and costs no cache", async ({ e
   expect(model.lastToolResult()).toBe("Tested.");
   expect(model.lastRequest.raw.split("Writes tests")).toHaveLength(2);
   expect(prefixBreaks(model.requests.filter((request) => !isChild(request)))).toEqual([]);
+});
+
+test("an agent written for Claude Code works, and is held to its patterns", async ({ launch, model, workspace }) => {
+  const tools =
+    "Read, Grep(src/**), Bash(mkdir:*, touch:*), Bash(git init:*), Edit(docs/**), NotebookEdit, mcp__gone__x";
+  const agent = `---\ntools: ${tools}\nmodel: sonnet\ncolor: red\n---\nP`;
+  const files = { ".claude/agents/git.md": agent, "docs/a.md": "a\n", "b.md": "b\n" };
+  const editor = await launch({ config: { mode: "full-access" }, files });
+  delegate(model, { task: "t", agent: "git" });
+  const commands = ["git init -q", "touch made", "git init -q && rm b.md", "git init -q > b.md"];
+  const calls = commands.map((command) => call("bash", { command }));
+  model.when(of("t"), ...calls, replace("docs/a.md", "a", "A"), replace("b.md", "b", "B"), say("Fine."));
+  await editor.prompt("Go");
+  const last = requestsOf(model, "t").at(-1);
+  expect(last?.model).toMatch(/^claude-sonnet-4-[5-9]$/);
+  expect(last?.tools).toEqual(["read", "edit", "bash"]);
+  expect(last?.raw).toContain("limits bash to bash(mkdir *), bash(touch *) and bash(git init *)");
+  expect([workspace.exists(".git/HEAD"), workspace.exists("made")]).toEqual([true, true]);
+  expect([workspace.read("docs/a.md"), workspace.read("b.md")]).toEqual(["A\n", "b\n"]);
+  expect(editor.text()).toMatch(/runs without Grep.*NotebookEdit/);
+});
+
+test("disallowedTools and plan mode narrow, and a short name stays with the provider", async ({
+  launch,
+  model,
+  workspace,
+  userHome,
+}) => {
+  userHome.write(
+    ".claude/agents/look.md",
+    "---\ndisallowedTools: Write, Glob\npermissionMode: plan\nmodel: haiku\n---\nP",
+  );
+  const editor = await launch({ wire: "openai", config: { mode: "full-access" }, files: { "a.md": "kept\n" } });
+  delegate(model, { task: "t", agent: "look" });
+  const calls = ["rm a.md", "cat a.md"].map((command) => call("bash", { command }));
+  model.when(of("t"), replace("a.md", "kept", "lost"), ...calls, say("Fine."));
+  await editor.prompt("Go");
+  const last = requestsOf(model, "t").at(-1);
+  expect(last?.model).toBe("scripted-1");
+  expect(last?.tools.filter((name) => ["read", "write", "find"].includes(name))).toEqual(["read"]);
+  expect(last?.raw.match(/lets it only read/g)).toHaveLength(2);
+  expect(workspace.read("a.md")).toBe("kept\n");
 });

@@ -1,6 +1,7 @@
 import { type Roster, readRoster, renderRoster } from "../../crew/agents.ts";
 import type { Host } from "../../crew/host.ts";
 import { spawnTools } from "../../crew/spawn.ts";
+import { Places } from "../../policy/places.ts";
 import { readLayers } from "../../prompt/layers.ts";
 import { describeSituation } from "../../prompt/situation.ts";
 import type { Tool } from "../../tools/tool.ts";
@@ -69,6 +70,9 @@ export class Crew implements Feature {
       models: kit.models,
       emit: thread.emit,
       approve: (request, signal) => audience.approve(request, signal),
+      ground: { places: new Places(workspace, thread.home), posixShell: kit.shell.posix },
+      warn: (text) => thread.warnOnce(text),
+      availableModels: () => thread.catalogue.available,
       limits: () => this.#limits(),
       roster: () => this.#roster(),
       toolNames: () => kit.tools().map(({ name }) => name),
