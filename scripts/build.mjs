@@ -5,6 +5,7 @@ import { chmod, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build, transform } from "esbuild";
+import { buildWeb } from "./build-web.mjs";
 import { ownZodForAcp, piWithoutSideEffects } from "./bundle-plugins.mjs";
 import { writePackageFiles } from "./package-files.mjs";
 
@@ -69,3 +70,4 @@ await build({
   define: { BUILD_ID: JSON.stringify(buildId.slice(0, 12)) },
 });
 await chmod(join(root, manifest.bin.brigade), 0o755);
+await buildWeb(root, manifest.version);

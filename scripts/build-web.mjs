@@ -1,0 +1,18 @@
+// Builds dist/web/: one script, one style sheet, the page and its icon.
+import { build } from "esbuild";
+
+export function buildWeb(root, version) {
+  return build({
+    absWorkingDir: root,
+    entryPoints: ["main.tsx", "styles/main.css", "index.html", "icon.svg"].map((file) => `src/clients/web/${file}`),
+    entryNames: "[name]",
+    outdir: "dist/web",
+    loader: { ".html": "copy", ".svg": "copy" },
+    bundle: true,
+    minify: true,
+    format: "esm",
+    target: ["chrome123", "firefox121", "safari17.5"],
+    define: { BRIGADE_VERSION: JSON.stringify(version) },
+    logLevel: "error",
+  });
+}

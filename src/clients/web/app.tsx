@@ -1,0 +1,83 @@
+import type { VNode } from "preact";
+import { useEffect, useErrorBoundary, useLayoutEffect, useState } from "preact/hooks";
+import { messageOf } from "../../domain/failure.ts";
+import { MemoryPage } from "./memory/page.tsx";
+import { Icon } from "./parts/icon.tsx";
+import { Page } from "./parts/page.tsx";
+import { Empty, Problem } from "./parts/states.tsx";
+import { Sidebar } from "./sidebar.tsx";
+import { SignIn } from "./sign-in.tsx";
+import { SpendingPage } from "./spending/page.tsx";
+import { hrefOf } from "./state/route.ts";
+import { useStore } from "./state/store.ts";
+import { ThreadPage } from "./threads/page.tsx";
+import { TimelinePage } from "./timeline/page.tsx";
+
+export function App(): VNode {
+  const store = useStore();
+  const [, draw] = useState({});
+  useLayoutEffect(() => {
+    store.onChange = () => draw({});
+  }, []);
+  const { is } = store.link.state;
+
+  if (is === "no-token" || is === "refused") return <SignIn refused={is === "refused"} />;
+  if (!store.info) {
+    return (
+      <main class="gate" aria-busy="true">
+        <Empty icon="brigade" title={is === "lost" ? "The gateway does not answer" : "Connecting…"}>
+          {is === "lost" && (
+            <>
+              Start it with <code>brigade gateway</code>. This page keeps trying.
+            </>
+          )}
+        </Empty>
+      </main>
+    );
+  }
+  return (
+    <div class="shell">
+      <button type="button" class="skip button" onClick={() => document.querySelector("main")?.focus()}>
+        Skip to the content
+      </button>
+      <Sidebar />
+      <main tabIndex={-1}>
+        {is !== "open" && (
+          <div class="offline" role="alert">
+            <Icon name="spinner" />
+            <span>
+              <strong>Disconnected.</strong> Trying to reach the gateway again.
+            </span>
+            <button type="button" class="button small" onClick={() => store.link.retryNow()}>
+              Try now
+            </button>
+          </div>
+        )}
+        <CurrentPage />
+      </main>
+    </div>
+  );
+}
+
+function CurrentPage(): VNode | null {
+  const { route, thread } = useStore();
+  const [error, reset] = useErrorBoundary();
+  useEffect(reset, [hrefOf(route)]);
+  if (error) {
+    return (
+      <Page title="Brigade">
+        <Problem title="This page could not be drawn" message={messageOf(error)} retry={reset} />
+      </Page>
+    );
+  }
+  switch (route.page) {
+    case "threads":
+      return thread ? <ThreadPage key={thread} thread={thread} /> : null;
+    case "timeline":
+      return <TimelinePage id={route.id} />;
+    case "memory":
+      return <MemoryPage tab={route.tab} />;
+    case "spending":
+      return <SpendingPage />;
+  }
+}

@@ -1,0 +1,117 @@
+import type { SessionInfo } from "@agentclientprotocol/sdk/unstable";
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ago, folderName } from "./parts/format.ts";
+import { Icon, type IconName } from "./parts/icon.tsx";
+import { Loading } from "./parts/states.tsx";
+import { hrefOf, type Route } from "./state/route.ts";
+import { save, saved } from "./state/saved.ts";
+import { useStore } from "./state/store.ts";
+import { statusOf } from "./state/thread-list.ts";
+
+const THEMES = ["system", "light", "dark"] as const;
+
+/** A column on a wide screen. On a narrow one it is a popover, for which the browser handles focus and Escape. */
+export function Sidebar(): VNode {
+  const { route, lastThreadId: id, info, agent } = useStore();
+  const sidebar = useRef<HTMLElement>(null);
+  const pages: [Route, string, IconName][] = [
+    [{ page: "threads", id }, "Threads", "chat"],
+    [{ page: "timeline", id }, "Timeline", "timeline"],
+    [{ page: "memory", tab: "records" }, "Memory", "memory"],
+    [{ page: "spending" }, "Spending", "chart"],
+  ];
+  useLayoutEffect(() => {
+    sidebar.current?.addEventListener("click", ({ target }) => {
+      if (target instanceof Element && target.closest("a")) sidebar.current?.togglePopover(false);
+    });
+  }, []);
+
+  return (
+    <aside id="sidebar" class="sidebar" popover="auto" ref={sidebar}>
+      <div class="brand">
+        <img src="/icon.svg" alt="" width="24" height="24" />
+        Brigade
+        <a class="button small" href={hrefOf({ page: "threads" })} aria-label="New thread">
+          <Icon name="plus" /> New
+        </a>
+      </div>
+      <nav aria-label="Pages">
+        {pages.map(([target, name, icon]) => (
+          <a
+            key={name}
+            class="nav"
+            href={hrefOf(target)}
+            aria-current={target.page === route.page ? "page" : undefined}
+          >
+            <Icon name={icon} /> {name}
+          </a>
+        ))}
+      </nav>
+      <h2 class="caption">Recent threads</h2>
+      <ThreadLinks />
+      <footer>
+        <span class={agent ? "dot good" : "dot warn"} />
+        <span class="grow">{agent ? `Connected · ${info?.version}` : "Disconnected"}</span>
+        <ThemeButton />
+      </footer>
+    </aside>
+  );
+}
+
+function ThreadLinks(): VNode {
+  const store = useStore();
+  const { threads, hasOlder, error } = store.list;
+  return (
+    <nav class="thread-links" aria-label="Recent threads">
+      {!threads && (error ? <p class="hint">{error}</p> : <Loading />)}
+      {threads?.length === 0 && <p class="hint">None yet. Threads from your editor and terminal show here too.</p>}
+      {threads?.map((thread) => (
+        <ThreadLink key={thread.sessionId} stored={thread} />
+      ))}
+      {hasOlder && (
+        <button type="button" class="button quiet" onClick={() => store.showOlderThreads()}>
+          Show older
+        </button>
+      )}
+    </nav>
+  );
+}
+
+function ThreadLink({ stored }: { stored: SessionInfo }): VNode {
+  const { route, thread } = useStore();
+  const { sessionId: id, title, cwd, updatedAt } = stored;
+  const status = statusOf(stored);
+  const shown = thread?.id === id && thread.agent ? thread : undefined;
+  const waiting = shown ? shown.approvals.size + shown.questions.size > 0 : status.waiting;
+  const running = shown ? shown.running : status.turn.state === "running";
+  return (
+    <a
+      class="thread-link"
+      href={hrefOf({ page: route.page === "timeline" ? "timeline" : "threads", id })}
+      aria-current={"id" in route && route.id === id ? "true" : undefined}
+    >
+      <span class="clip">{title || "Untitled"}</span>
+      <small>
+        <span class="clip">{folderName(cwd)}</span>
+        {waiting && <span class="badge warn">Needs you</span>}
+        {!waiting && (running ? <span class="badge good">Working</span> : updatedAt && <time>{ago(updatedAt)}</time>)}
+      </small>
+    </a>
+  );
+}
+
+function ThemeButton(): VNode {
+  const [theme, setTheme] = useState(THEMES.find((each) => each === saved("localStorage", "theme")) ?? "system");
+  const next = THEMES[THEMES.indexOf(theme) + 1] ?? "system";
+  useLayoutEffect(() => {
+    document.documentElement.dataset.theme = theme;
+    save("localStorage", "theme", theme);
+  }, [theme]);
+  const label = `Theme: ${theme}. Switch to ${next}`;
+  return (
+    <button type="button" class="button quiet square" aria-label={label} title={label} onClick={() => setTheme(next)}>
+      <Icon name={theme} />
+    </button>
+  );
+}

@@ -1,0 +1,19 @@
+export const MEMORY_TABS = ["records", "graph", "inbox"] as const;
+export type MemoryTab = (typeof MEMORY_TABS)[number];
+
+export type Route =
+  { page: "threads" | "timeline"; id?: string } | { page: "memory"; tab: MemoryTab } | { page: "spending" };
+
+/** Anything unknown leads to a new thread. */
+export function routeOf(hash: string): Route {
+  const [, page, rest] = hash.split("/");
+  if (page === "memory") return { page, tab: MEMORY_TABS.find((tab) => tab === rest) ?? "records" };
+  if (page === "spending") return { page };
+  if (page === "threads" || page === "timeline") return { page, id: rest || undefined };
+  return { page: "threads" };
+}
+
+export function hrefOf(route: Route): string {
+  const rest = route.page === "memory" ? route.tab : route.page === "spending" ? undefined : route.id;
+  return rest ? `#/${route.page}/${rest}` : `#/${route.page}`;
+}

@@ -1,0 +1,33 @@
+import type { Diff } from "@agentclientprotocol/sdk/unstable";
+import { h, type VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import { plural } from "../../../domain/text.ts";
+import { type DiffRow, diffRows } from "./diff-rows.ts";
+
+const FIRST_ROWS = 200;
+const TAGS = { same: "span", added: "ins", removed: "del", gap: "span", remark: "span" };
+
+export function DiffView({ diff: { oldText, newText } }: { diff: Diff }): VNode {
+  const rows = useMemo(() => diffRows(oldText ?? "", newText), [oldText, newText]);
+  const [whole, setWhole] = useState(false);
+  const hidden = whole ? 0 : rows.length - FIRST_ROWS;
+  const total = (kind: DiffRow["kind"]): number => rows.filter((row) => row.kind === kind).length;
+  return (
+    <div class="diff">
+      <div class="diff-rows">
+        {(whole ? rows : rows.slice(0, FIRST_ROWS)).map(({ kind, line, text }) =>
+          h(TAGS[kind], { class: kind, "data-line": line }, text),
+        )}
+      </div>
+      <footer>
+        <span class="plus">+{total("added")}</span>
+        <span class="minus">−{total("removed")}</span>
+        {hidden > 0 && (
+          <button type="button" class="button small" onClick={() => setWhole(true)}>
+            Show {plural(hidden, "more line")}
+          </button>
+        )}
+      </footer>
+    </div>
+  );
+}

@@ -1,0 +1,122 @@
+import type { InboxItem } from "./inbox.ts";
+
+/** The `_brigade/…` requests about the stores. In every result, what is not known is absent. */
+export interface Extensions {
+  "_brigade/timeline": { params: { sessionId: string }; result: { turns: TimelineTurn[] } };
+  "_brigade/memory/list": { params: MemoryQuery; result: MemoryList };
+  "_brigade/memory/graph": { params: MemoryQuery; result: MemoryGraph };
+  "_brigade/memory/edit": { params: { cwd: string; id: string; content: string }; result: { id: string } };
+  "_brigade/memory/forget": { params: { cwd: string; id: string }; result: { erased: number } };
+  "_brigade/inbox/list": { params: { cwd: string }; result: { items: InboxItem[] } };
+  "_brigade/inbox/accept": { params: { cwd: string; id: string }; result: { file: string } };
+  "_brigade/inbox/reject": { params: { cwd: string; id: string }; result: object };
+  "_brigade/spending": { params: { cwd: string; days: number }; result: SpendingReport };
+}
+
+export type ExtensionMethod = keyof Extensions;
+export type ParamsOf<M extends ExtensionMethod> = Extensions[M]["params"];
+export type ResultOf<M extends ExtensionMethod> = Extensions[M]["result"];
+
+export interface Tokens {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+}
+
+export interface Usage {
+  requests: number;
+  costUsd?: number;
+  /** Requests that `costUsd` leaves out. */
+  unpriced: number;
+  tokens?: Tokens;
+  /** From 0 to 1. */
+  cacheHitRate?: number;
+}
+
+/** Times are milliseconds since 1970. */
+export interface TimelineTurn {
+  id: string;
+  prompt: string;
+  startedAt: number;
+  endedAt?: number;
+  /** A stop reason, `failed`, `running`, or `unfinished` when no end was recorded and this process is not at it. */
+  outcome: string;
+  usage: Usage;
+  filesChanged: string[];
+  /** False when a command or an MCP tool may have changed further files. */
+  filesComplete: boolean;
+  /** In order of their start. */
+  spans: Span[];
+}
+
+export interface Span {
+  kind: "model" | "tool" | "sub-agents";
+  /** The tool, or what the model was called for. */
+  name: string;
+  /** The model, path, command or query. */
+  subject?: string;
+  /** Who made the call, if not the thread's own agent. */
+  subAgent?: string;
+  startedAt: number;
+  durationMs: number;
+  /** The part of the duration in which the user was being asked. */
+  waitedMs?: number;
+  /** How a call ended, if not well. */
+  problem?: string;
+  tokens?: Tokens;
+  costUsd?: number;
+}
+
+export interface MemoryQuery {
+  cwd: string;
+  query?: string;
+  segment?: string;
+}
+
+export interface Memory {
+  id: string;
+  content: string;
+  segment: string;
+  scope: "user" | "private" | "shared";
+  status: "active" | "superseded" | "expired";
+  created?: string;
+  lastUsed?: string;
+  file: string;
+}
+
+export interface MemoryList {
+  /** The best matches first, or with no query the newest. */
+  records: Memory[];
+  /** There are further matches than these. */
+  more: boolean;
+  segments: { name: string; active: number }[];
+  /** Lines and files that could not be read. */
+  problems: string[];
+}
+
+export interface MemoryGraph {
+  records: Memory[];
+  more: boolean;
+  links: MemoryLink[];
+}
+
+export interface MemoryLink {
+  kind: "supersedes" | "related";
+  from: string;
+  to: string;
+}
+
+export interface SpendingReport {
+  total: Usage;
+  /** Every local day of the period, oldest first, as `2026-03-31`. The last is today. */
+  days: { day: string; usage: Usage; models: ModelUsage[] }[];
+  /** Dearest first. */
+  models: ModelUsage[];
+  budget: { turnUsd?: number; sessionUsd?: number; dayUsd?: number; turnTokens?: number; turnRequests?: number };
+}
+
+export interface ModelUsage {
+  model: string;
+  usage: Usage;
+}

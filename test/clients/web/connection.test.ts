@@ -1,0 +1,76 @@
+import { expect, say } from "../../support/fixtures.ts";
+import { button, go, ready, send, test, texts } from "./fixtures.ts";
+
+test("the token leaves the address bar, whatever its characters, and a reload still works", async ({
+  tab,
+  startGateway,
+}) => {
+  await tab.goto((await startGateway({ env: { BRIGADE_TOKEN: `a(b),c"%/#=` } })).pageUrl);
+  await ready(tab);
+  expect(new URL(tab.url()).hash).toBe("#/threads");
+  await tab.reload();
+  await ready(tab);
+});
+
+test("a missing or wrong token says so, and the right link gets in", async ({ tab, gateway }) => {
+  const { origin } = new URL(gateway.pageUrl);
+  await tab.goto(origin);
+  await expect.poll(texts(tab, "h2")).toEqual(["This page needs the gateway's token"]);
+  await tab.goto(`${origin}/#token=wrong`);
+  await expect.poll(texts(tab, "h2")).toEqual(["The gateway refused this token"]);
+  await tab.getByLabel("Link or token").fill(gateway.pageUrl);
+  await button(tab, "Connect").click();
+  await ready(tab);
+});
+
+test("a lost connection is shown and mends itself, with the thread as it was", async ({ tab, gateway, model }) => {
+  let reachable = true;
+  let drop = async () => {};
+  await tab.route("**/", (route) => (reachable ? route.continue() : route.abort()));
+  await tab.routeWebSocket(/acp$/, (socket) => {
+    if (!reachable) return socket.close();
+    const server = socket.connectToServer();
+    drop = () => server.close().then(() => socket.close());
+  });
+  await tab.goto(gateway.pageUrl);
+  await ready(tab);
+  model.will(say("One."), say("Two."), say("Three."));
+  await send(tab, "First");
+  await expect.poll(texts(tab, ".answer, .working")).toEqual(["One.", ""]);
+
+  reachable = false;
+  await drop();
+  await expect.poll(texts(tab, ".offline strong, .answer")).toEqual(["Disconnected.", "One."]);
+  await (await gateway.join(tab.url().split("/").at(-1))).prompt("Second");
+  reachable = true;
+  await ready(tab);
+  await send(tab, "Third");
+  await expect
+    .poll(texts(tab, ".offline, .prompt, .answer"))
+    .toEqual(["First", "One.", "Second", "Two.", "Third", "Three."]);
+});
+
+test("a stopped gateway is not taken for a wrong token", async ({ page, gateway }) => {
+  await gateway.stop();
+  await page.locator(".offline").waitFor();
+  for (let tries = 0; tries < 3; tries++) await page.waitForEvent("requestfailed");
+  expect(await texts(page, ".offline strong, .gate")()).toEqual(["Disconnected."]);
+});
+
+test("an unknown thread says so, and the page goes on working", async ({ page }) => {
+  await page.goto(`${page.url()}/no-such-thread`);
+  await expect.poll(texts(page, ".problem p")).toEqual([expect.stringContaining('No thread has the id "no-such')]);
+  await go(page, "New thread");
+  await ready(page);
+});
+
+test("a message that a dropped connection swallowed is given back", async ({ tab, gateway }) => {
+  await tab.routeWebSocket(/acp$/, (socket) => {
+    const server = socket.connectToServer();
+    socket.onMessage((message) => (message.includes("session/prompt") ? socket.close() : server.send(message)));
+  });
+  await tab.goto(gateway.pageUrl);
+  await ready(tab);
+  await send(tab, "A long request");
+  await expect.poll(texts(tab, ".prompt, .note")).toEqual(["The thread has no record of this message: A long request"]);
+});

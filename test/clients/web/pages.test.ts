@@ -1,0 +1,123 @@
+import { call, expect, say } from "../../support/fixtures.ts";
+import { button, go, send, test, texts } from "./fixtures.ts";
+import { storesOf } from "./seeds.ts";
+
+test("the timeline shows a turn's model calls, tools and sub-agents in order", async ({ page, model }) => {
+  await go(page, "Timeline");
+  await expect.poll(texts(page, "main h2")).toEqual(["No turns yet"]);
+  await go(page, "New thread");
+  await page.locator("select.picker:enabled").first().waitFor();
+  const usage = { input: 1000, output: 200, cacheRead: 3000 };
+  model.will(
+    call("spawn_agent", { task: "Look round" }, { usage }),
+    call("ls", {}, { usage }),
+    say("Empty.", { usage }),
+    say("Nothing here.", { usage: null }),
+  );
+  await send(page, "Explore");
+  await expect.poll(texts(page, ".answer, .working")).toEqual(["Nothing here.", ""]);
+  await go(page, "Timeline");
+
+  await expect.poll(texts(page, ".step strong")).toEqual(["Model", "spawn_agent", "Model", "ls", "Model", "Model"]);
+  expect(await texts(page, ".nested strong")()).toEqual(["Model", "ls", "Model"]);
+  const rows = await texts(page, ".waterfall tbody tr")();
+  expect(rows[0]).toMatch(/4K \/ 200 \$0\.0115$/);
+  expect(rows.at(-1)).toMatch(/unknown unknown$/);
+  expect((await texts(page, ".figure strong")()).slice(1)).toEqual(["≥ $0.0345", "12K", "75%"]);
+  const starts = await page.locator(".bar").evaluateAll((bars) => bars.map((bar) => bar.getBoundingClientRect().x));
+  expect(starts).toEqual(starts.toSorted((a, b) => a - b));
+  expect(starts.at(-1)).toBeGreaterThan(starts[0]);
+});
+
+test("memory is searched, edited, drawn and forgotten", async ({ page, machine }) => {
+  const { memory } = storesOf(machine);
+  await memory.save({ content: "Deploys go through <b>staging</b> first", segment: "project" });
+  await memory.save({ content: "Deploys to staging need the VPN", segment: "knowledge" });
+  await memory.save({ content: "Prefers tabs", segment: "preference" });
+  await go(page, "Memory");
+  const search = page.getByLabel("Search memory");
+  await search.fill("deploying first");
+  await expect
+    .poll(texts(page, ".record > .verbatim"))
+    .toEqual(["Deploys go through <b>staging</b> first", "Deploys to staging need the VPN"]);
+
+  await search.fill("tabs");
+  await expect.poll(texts(page, ".record > .verbatim")).toEqual(["Prefers tabs"]);
+  await button(page, "Edit").click();
+  await page.getByLabel("Memory text").fill(" ");
+  await button(page, "Save").click();
+  await expect.poll(texts(page, ".note.bad")).toEqual(["Nothing was saved: the memory is empty."]);
+  await page.getByLabel("Memory text").fill("Prefers spaces");
+  await button(page, "Save").click();
+  await expect.poll(texts(page, ".empty h2")).toEqual(["Nothing matches"]);
+
+  await search.fill("");
+  await go(page, "graph");
+  await expect.poll(texts(page, ".node.superseded")).toEqual(["Prefers tabs"]);
+  expect(await page.locator("path.link-supersedes").count()).toBe(1);
+  expect(await page.locator("path.link-related").count()).toBe(1);
+  await button(page, "Prefers spaces").click();
+  await button(page, "Forget").click();
+  await button(page.locator(".confirm"), "Forget").click();
+  await expect.poll(() => page.locator(".node").count()).toBe(2);
+  expect((await memory.view()).records.map(({ segment }) => segment).sort()).toEqual(["knowledge", "project"]);
+});
+
+test("the inbox accepts a skill and rejects a memory", async ({ page, machine, workspace }) => {
+  const { memory, skills } = storesOf(machine);
+  await skills.propose({ name: "release", description: "Cut a release", body: "<!-- hidden -->\nTag, then push." });
+  await memory.inbox.propose({ content: "May like Vim", segment: "preference" });
+  await go(page, "Memory");
+  await go(page, "inbox 2");
+
+  await button(page.locator(".proposal", { hasText: "<!-- hidden -->" }), "Accept").click();
+  await expect.poll(texts(page, ".proposal p, .proposal pre")).toEqual(["May like Vim"]);
+  expect(workspace.read(".brigade/skills/release/SKILL.md")).toContain("Tag, then push.");
+  await button(page, "Reject").click();
+  await expect.poll(texts(page, ".empty h2")).toEqual(["The inbox is empty"]);
+  expect((await memory.view()).records).toEqual([]);
+});
+
+test("spending shows cost and cache hits against the budget, and unknown as unknown", async ({ page, machine }) => {
+  machine.configure({ budget: { dayUsd: 5 } });
+  const { spend } = storesOf(machine);
+  spend(0, { model: "a/big", costUsd: 2, tokens: { input: 100, output: 50, cacheRead: 900, cacheWrite: 0 } });
+  spend(10, { model: "a/big", costUsd: 1, tokens: { input: 900, output: 50, cacheRead: 100, cacheWrite: 0 } });
+  spend(1, { model: "local/small" });
+  await go(page, "Spending");
+
+  const byModel = texts(page, '[aria-label="By model"] tbody tr');
+  await expect.poll(byModel).toEqual(["a/big 2 2K 100 50% $3.00", "local/small 1 unknown unknown unknown unknown"]);
+  expect((await texts(page, ".figure")()).slice(0, 2)).toEqual([
+    "Today $2.00 of $5.00",
+    "Last 30 days ≥ $3.00 3 requests",
+  ]);
+  expect(await texts(page, '[aria-label="By day"] td:last-child')()).toEqual(["$2.00", "unknown", "$1.00"]);
+  expect(await texts(page, ".limit")()).toEqual(["Daily budget $5.00"]);
+  await button(page, "7 days").click();
+  await expect.poll(byModel).toContain("a/big 1 1K 50 90% $2.00");
+});
+
+test("at a phone's width the menu reaches every page, and none is wider than the screen", async ({
+  page,
+  machine,
+  model,
+}) => {
+  const long = "unbroken".repeat(40);
+  await storesOf(machine).memory.save({ content: long, segment: "project" });
+  await page.setViewportSize({ width: 360, height: 700 });
+  model.will(say(`${long}\n\n\`\`\`\n${long}\n\`\`\``));
+  await send(page, long);
+  await page.locator(".answer pre").waitFor();
+  const contents = { Timeline: ".bar", Memory: ".record", Spending: ".usage", Threads: ".answer" };
+  for (const [name, content] of Object.entries(contents)) {
+    await button(page, "Menu").click();
+    await go(page, name);
+    await page.locator(content).first().waitFor();
+    expect(await page.locator(".sidebar").isVisible()).toBe(false);
+    const overflows = await page
+      .locator("html, .scroller")
+      .evaluateAll((all) => all.map((each) => each.scrollWidth - each.clientWidth));
+    expect(overflows, name).toEqual([0, 0]);
+  }
+});
