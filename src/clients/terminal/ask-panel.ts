@@ -71,7 +71,7 @@ export class AskPanel extends Block {
     const inner = width - 2;
     if ("question" in this.#subject)
       return [yellow(bold("Question")), ...hanging("", this.#subject.question, inner)].map(barred);
-    const { title, kind, rawInput, content = [] } = this.#subject.tile;
+    const { title, name, kind, rawInput, content = [] } = this.#subject.tile;
     const { command }: Record<string, unknown> = Object(rawInput);
     // A title may be cut short or folded onto one line.
     const whole = kind === "execute" && typeof command === "string" && !title.includes(command) ? command : undefined;
@@ -83,6 +83,7 @@ export class AskPanel extends Block {
       yellow(bold("Approval needed")),
       ...hanging("", title, inner, bold),
       ...(whole ? hanging(dim("$ "), whole, inner) : []),
+      ...(name?.startsWith("mcp__") ? hanging("", JSON.stringify(rawInput ?? {}, null, 2), inner) : []),
       ...details,
     ].map(barred);
   }

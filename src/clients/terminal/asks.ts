@@ -4,7 +4,7 @@ import type {
   RequestPermissionRequest,
   RequestPermissionResponse,
 } from "@agentclientprotocol/sdk/unstable";
-import { Tiles } from "../tiles.ts";
+import type { Tiles } from "../tiles.ts";
 import { AskPanel, type Reply, type Subject } from "./ask-panel.ts";
 
 /** The agent's open approvals and questions. One is shown at a time. */
@@ -18,9 +18,10 @@ export class Asks {
 
   async approval(
     { sessionId, toolCall, options }: RequestPermissionRequest,
+    tiles: Tiles,
     signal: AbortSignal,
   ): Promise<RequestPermissionResponse> {
-    const subject = { tile: new Tiles().merge(toolCall), choices: options.map(({ name }) => name) };
+    const subject = { tile: tiles.merge(toolCall), choices: options.map(({ name }) => name) };
     const reply = await this.#ask(subject, sessionId, signal);
     const optionId = typeof reply === "number" ? options[reply]?.optionId : undefined;
     return { outcome: optionId ? { outcome: "selected", optionId } : { outcome: "cancelled" } };

@@ -81,7 +81,8 @@ export class Chat {
     else if (picker) picker.press(key);
     else if (esc && draft.isShowingAutocomplete()) return false;
     else if (interrupt && !empty) draft.setText("");
-    else if (busy && (esc || (interrupt && !stopping))) this.#act(() => this.#link.cancel());
+    else if (busy && (esc || (interrupt && !stopping)))
+      this.#link.cancel().catch((error: unknown) => this.#report(error));
     else if (interrupt || (empty && matchesKey(key, "ctrl+d"))) this.#controls.quit();
     else if (matchesKey(key, "shift+tab")) this.#act(() => nextMode(this.#link));
     else if (matchesKey(key, "ctrl+t")) this.#act(() => pickThread(this.#controls));

@@ -133,7 +133,9 @@ export class Link {
         const turn = params as Turn & { sessionId: string };
         this.#tell(turn.sessionId, (view) => view.turnChanged(turn));
       })
-      .onRequest("session/request_permission", ({ params, signal }) => this.#asks.approval(params, signal))
+      .onRequest("session/request_permission", ({ params, signal }) =>
+        this.#asks.approval(params, this.thread.transcript.tiles, signal),
+      )
       .onRequest("elicitation/create", ({ params, signal }) => this.#asks.question(params, signal));
     const target = await this.host.reach();
     // The same call, under each of its two signatures.

@@ -66,7 +66,7 @@ export class Screen implements Component {
     return [
       "",
       `${accent("◆")} ${bold("Brigade")} ${dim(VERSION)}  ${label(withTilde(this.#link.cwd))}`,
-      dim("  / commands · @ files · Shift+Tab mode · /keys for the rest"),
+      dim("  / commands · @ files · /keys for the keys"),
     ];
   }
 

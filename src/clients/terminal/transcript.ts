@@ -19,8 +19,8 @@ const KEPT_LINES = 1500;
 
 /** What has been said and done in a thread, as lines. */
 export class Transcript {
+  readonly tiles = new Tiles();
   readonly #blocks: Block[] = [];
-  readonly #tiles = new Tiles();
   readonly #tileBlocks = new Map<string, TileBlock>();
   /** The block that the next chunk of its kind continues. */
   #open: Block | undefined;
@@ -30,7 +30,7 @@ export class Transcript {
 
   take(update: SessionUpdate): void {
     if (isTileUpdate(update)) {
-      const tile = this.#tiles.merge(update);
+      const tile = this.tiles.merge(update);
       const block = this.#tileBlocks.get(tile.toolCallId) ?? this.#add(new TileBlock(tile));
       this.#tileBlocks.set(tile.toolCallId, block);
       block.show(tile);

@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { call, expect, fail, hold, reply, say, think } from "../../support/fixtures.ts";
 import { test } from "../../support/terminal.ts";
 
@@ -172,4 +173,25 @@ test("escape codes stay text, and wide characters survive any window", async ({ 
   }
   chat.resize(90, 40);
   await chat.waitFor(/語語語.*full-access/s);
+});
+
+test("a proposed plan can be read before it is approved", async ({ terminal, model }) => {
+  model.will(call("exit_plan_mode", { plan: "1. Move the **port** to a setting" }), say("Starting."));
+  const chat = terminal({ args: ["--mode", "plan"] });
+  await chat.send("Plan it");
+  await chat.waitFor(/Move the port to a setting.*Enter to confirm/s);
+  await chat.approve();
+  await chat.waitFor("Starting.");
+  expect(chat.screen()).not.toContain("plan ·");
+});
+
+test("an MCP tool's approval shows its arguments", async ({ terminal, model, machine }) => {
+  const server = createRequire(import.meta.url).resolve("@modelcontextprotocol/server-everything/dist/index.js");
+  machine.configure({ mcpServers: { demo: { command: process.execPath, args: [server] } } });
+  model.will(call("mcp__demo__echo", { message: "what is sent" }), say("Echoed."));
+  const chat = terminal();
+  await chat.send("Echo");
+  await chat.waitFor(/Approval needed.*"message": "what is sent"/s);
+  await chat.approve();
+  await chat.waitFor(/Echo: what is sent.*Echoed\./s);
 });

@@ -5,6 +5,7 @@ import { Asks } from "../../../src/clients/terminal/asks.ts";
 import { paragraphsOf } from "../../../src/clients/terminal/blocks.ts";
 import { toPrompt } from "../../../src/clients/terminal/mentions.ts";
 import { Transcript } from "../../../src/clients/terminal/transcript.ts";
+import { Tiles } from "../../../src/clients/tiles.ts";
 import { expect, test } from "../../support/fixtures.ts";
 
 const LAYOUT = { width: 80, expanded: false };
@@ -80,6 +81,7 @@ test("an approval takes no key until it has been on the screen, untouched, for a
   const options = [{ optionId: "allow_once", kind: "allow_once" as const, name: "Allow" }];
   const response = asks.approval(
     { sessionId: "s", toolCall: { toolCallId: "1" }, options },
+    new Tiles(),
     new AbortController().signal,
   );
   const pressAfter = (ms: number, key: string) => {
