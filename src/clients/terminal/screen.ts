@@ -66,7 +66,7 @@ export class Screen implements Component {
     return [
       "",
       `${accent("◆")} ${bold("Brigade")} ${dim(VERSION)}  ${label(withTilde(this.#link.cwd))}`,
-      dim("  / commands · @ files · /keys for the keys"),
+      dim("  / commands · @ files · /keys for shortcuts"),
     ];
   }
 

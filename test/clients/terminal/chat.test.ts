@@ -185,7 +185,7 @@ test("a proposed plan can be read before it is approved", async ({ terminal, mod
   expect(chat.screen()).not.toContain("plan ·");
 });
 
-test("an MCP tool's approval shows its arguments", async ({ terminal, model, machine }) => {
+test("an MCP tool's approval shows its arguments, and Ctrl+O what it read", async ({ terminal, model, machine }) => {
   const server = createRequire(import.meta.url).resolve("@modelcontextprotocol/server-everything/dist/index.js");
   machine.configure({ mcpServers: { demo: { command: process.execPath, args: [server] } } });
   model.will(call("mcp__demo__echo", { message: "what is sent" }), say("Echoed."));
@@ -193,5 +193,7 @@ test("an MCP tool's approval shows its arguments", async ({ terminal, model, mac
   await chat.send("Echo");
   await chat.waitFor(/Approval needed.*"message": "what is sent"/s);
   await chat.approve();
+  await chat.waitFor(/✓ demo: echo\n\n {2}Echoed\./);
+  chat.keys("C-o");
   await chat.waitFor(/Echo: what is sent.*Echoed\./s);
 });
