@@ -1,7 +1,6 @@
-// npx esbuild test/bench/checkpoints.ts --bundle --platform=node --format=esm --packages=external --outfile=dist/bench/checkpoints.mjs
-// node dist/bench/checkpoints.mjs
 import { statSync } from "node:fs";
 import { Rig, signal } from "../checkpoints/rig.ts";
+import { median, timed } from "./statistics.ts";
 
 /** Milliseconds, on a tree of distinct 2 KB files, 50 to a folder. A checkpoint is the scan before a command. */
 export async function checkpointCost(files = 50_000) {
@@ -41,19 +40,6 @@ export async function checkpointCost(files = 50_000) {
   }
 }
 
-async function timed(work: () => Promise<unknown>): Promise<number> {
-  const start = performance.now();
-  await work();
-  return Math.round(performance.now() - start);
-}
-
-function median(values: number[]): number | undefined {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
-}
-
 function megabytes(sizes: number[]): number {
   return Math.round(sizes.reduce((sum, size) => sum + size, 0) / 1024 ** 2);
 }
-
-if (/[\\/]checkpoints\.[cm]?js$/.test(process.argv[1] ?? ""))
-  void checkpointCost().then((figures) => process.stdout.write(`${JSON.stringify(figures, null, 2)}\n`));

@@ -3,6 +3,7 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { BRIGADE } from "./contender.ts";
 import * as longUse from "./long-use.ts";
+import * as single from "./parts.ts";
 import { race } from "./race.ts";
 import { chart, figuresTable, raceTable } from "./report.ts";
 
@@ -26,6 +27,10 @@ const ALONE = {
   ],
   threads: [longUse.longThread, longUse.manyThreads],
   search: [longUse.largeTree],
+  recall: [() => single.recall(options.locomo)],
+  checkpoints: [single.checkpoints],
+  sandbox: [single.sandbox],
+  gateway: [single.gateway],
   size: [longUse.installedSize],
 };
 

@@ -1,5 +1,3 @@
-// npx esbuild test/bench/memory.ts --bundle --platform=node --format=esm --packages=external --outfile=dist/bench/memory.mjs
-// node dist/bench/memory.mjs [locomo.json]
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -105,11 +103,3 @@ async function withStore<T>(records: object[], use: (store: MemoryStore) => Prom
 function percent(shares: number[]): number {
   return Math.round((1000 * shares.reduce((sum, share) => sum + share, 0)) / shares.length) / 10;
 }
-
-async function main(locomoPath: string | undefined): Promise<void> {
-  const locomo = locomoPath ? await locomoRecall(locomoPath) : undefined;
-  const latency = [await recallLatency(10_000), await recallLatency(100_000)];
-  process.stdout.write(`${JSON.stringify({ locomo, coding: await codingRecall(), latency }, null, 2)}\n`);
-}
-
-if (/[\\/]memory\.[cm]?js$/.test(process.argv[1] ?? "")) void main(process.argv[2]);

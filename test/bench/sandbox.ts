@@ -1,5 +1,3 @@
-// npx esbuild test/bench/sandbox.ts --bundle --platform=node --format=esm --packages=external --outfile=dist/bench/sandbox.mjs
-// node --input-type=module -e 'console.log(await (await import("./dist/bench/sandbox.mjs")).sandboxOverhead())'
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

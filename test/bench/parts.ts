@@ -1,0 +1,68 @@
+import { checkpointCost } from "./checkpoints.ts";
+import { manyThreads, roundTrip } from "./gateway.ts";
+import { codingRecall, locomoRecall, recallLatency } from "./memory.ts";
+import { sandboxOverhead } from "./sandbox.ts";
+import { figure } from "./statistics.ts";
+
+/** Single parts, each at its usual size and at ten times that, as rows of figures. */
+
+const all = (...values: number[]): string => values.map(figure).join("; ");
+
+export async function recall(locomoPath: string | undefined) {
+  const rows = {};
+  for (const size of [10_000, 100_000]) {
+    const { medianMs, p95Ms, buildMs } = await recallLatency(size);
+    rows[`Recall among ${figure(size)} memories: median; 95th percentile; building the index, ms`] = all(
+      medianMs,
+      p95Ms,
+      buildMs,
+    );
+  }
+  const coding = await codingRecall();
+  rows["Coding memories: automatic recall@3; false fires, %"] = all(coding.automaticRecallAt3, coding.falseFires);
+  if (!locomoPath) return rows;
+  const { recallAt3, automaticRecallAt3, falseFires } = await locomoRecall(locomoPath);
+  return {
+    ...rows,
+    "LoCoMo: recall@3; automatic recall@3; false fires, %": [recallAt3, automaticRecallAt3, falseFires].join("; "),
+  };
+}
+
+export async function checkpoints() {
+  const rows = {};
+  for (const files of [5_000, 50_000]) {
+    const { first, later, undoMs } = await checkpointCost(files);
+    const both = ({ checkpointMs, afterCommandMs }): number => checkpointMs + afterCommandMs;
+    rows[`Checkpoints on ${figure(files)} files: the first command; a later one; an undo, ms`] = all(
+      both(first),
+      both(later),
+      undoMs,
+    );
+  }
+  return rows;
+}
+
+export async function sandbox() {
+  const rows = {};
+  for (const files of [5_000, 50_000]) {
+    const { addedMs, firstOfTurnMs } = await sandboxOverhead({ files });
+    rows[`Sandbox on ${figure(files)} files: added to a command; a turn's first command, ms`] = all(
+      addedMs,
+      firstOfTurnMs,
+    );
+  }
+  return rows;
+}
+
+export async function gateway() {
+  const { medianMs, p99Ms } = await roundTrip();
+  const rows = { "Gateway round trip: median; 99th percentile, ms": all(medianMs, p99Ms) };
+  for (const [threads, words] of [
+    [20, 500],
+    [200, 500],
+  ]) {
+    const { intact, seconds } = await manyThreads(threads, words);
+    rows[`${threads} threads streaming ${words} deltas at once: threads intact; seconds`] = all(intact, seconds);
+  }
+  return rows;
+}
