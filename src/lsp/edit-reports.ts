@@ -7,7 +7,8 @@ import type { Pool } from "./pool.ts";
 import type { Problem } from "./problems.ts";
 import type { Edit, Findings, Server, Unsaved } from "./server.ts";
 
-/** The most that an edit waits for a server, and the most while an earlier check is still overdue. */
+/** The most that an edit waits: for a server that may still be starting, as a rule, and while a check is overdue. */
+const FIRST_WAIT_MS = 8000;
 const WAIT_MS = 4000;
 const WAIT_WHEN_BEHIND_MS = 500;
 const MOST_ERRORS = 10;
@@ -30,6 +31,7 @@ interface LateCheck {
 export class EditReports {
   readonly #pool: Pool;
   readonly #view: View;
+  readonly #used = new WeakSet<Server>();
   #late: LateCheck[] = [];
 
   constructor(pool: Pool, view: View) {
@@ -48,7 +50,8 @@ export class EditReports {
       .then((result) => {
         check.result = result;
       });
-    const wait = this.#isBehind(server) ? WAIT_WHEN_BEHIND_MS : WAIT_MS;
+    const wait = this.#isBehind(server) ? WAIT_WHEN_BEHIND_MS : this.#used.has(server) ? WAIT_MS : FIRST_WAIT_MS;
+    this.#used.add(server);
     await untilAborted(checking, AbortSignal.timeout(wait)).catch(() => this.#late.push(check));
 
     const { result } = check;
