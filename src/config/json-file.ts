@@ -14,7 +14,7 @@ import { withTilde } from "./home.ts";
 
 export interface ParsedFile<T> {
   value: T;
-  /** One for each key that the schema does not know. Such a key may come from a later release, so it is no error. */
+  /** One for each key that the schema does not know. Such a key may come from a later release, so it is no error. Also one for each repeated key. */
   warnings: string[];
 }
 
@@ -35,7 +35,9 @@ export function parseJsonFile<S extends TSchema>(path: string, text: string, sch
   }
 
   const value: unknown = tree ? structuredClone(getNodeValue(tree)) : {};
-  const warnings: string[] = [];
+  const warnings = repeatedKeys(tree).map(
+    (key) => `${at(key.offset)}: "${clip(key.value, 60)}" is set again further down, so this one is ignored.`,
+  );
   for (const error of Errors(schema, value)) {
     const keys = error.path.split("/").slice(1).map(unescapePointer);
     const problem = `${at(offsetOf(tree, keys))}: ${explain(error, keys)}`;
@@ -43,6 +45,13 @@ export function parseJsonFile<S extends TSchema>(path: string, text: string, sch
     warnings.push(problem);
   }
   return { value: value as Static<S>, warnings };
+}
+
+function repeatedKeys(node: Node | undefined): Node[] {
+  const children = node?.children ?? [];
+  const keys = node?.type === "object" ? children.flatMap((property) => property.children?.[0] ?? []) : [];
+  const last = new Map(keys.map((key) => [key.value, key]));
+  return [...keys.filter((key) => last.get(key.value) !== key), ...children.flatMap(repeatedKeys)];
 }
 
 function unescapePointer(key: string): string {

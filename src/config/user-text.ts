@@ -4,7 +4,7 @@ import { withTilde } from "./home.ts";
 
 const DEFAULT_MAX_BYTES = 4 * 1024 * 1024;
 
-/** Decodes a file as people save them: UTF-8 or UTF-16 with a BOM, Latin-1 as a last resort. Line ends become LF. */
+/** Decodes a file as people save them: UTF-8 or UTF-16, and Windows-1252 as a last resort. Line ends become LF. */
 export function decodeUserText(bytes: Buffer): string {
   return decode(bytes).replace(/\r\n?/g, "\n");
 }
@@ -12,10 +12,12 @@ export function decodeUserText(bytes: Buffer): string {
 function decode(bytes: Buffer): string {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder("utf-16le").decode(bytes);
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder("utf-16be").decode(bytes);
+  if (bytes[0] && bytes[1] === 0 && bytes[2] && bytes[3] === 0) return new TextDecoder("utf-16le").decode(bytes);
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
-    return new TextDecoder("windows-1252").decode(bytes);
+    // Unless it streams, Node takes this encoding for Latin-1, and loses curly quotes, dashes and the euro sign.
+    return new TextDecoder("windows-1252").decode(bytes, { stream: true });
   }
 }
 
