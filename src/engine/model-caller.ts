@@ -9,6 +9,7 @@ import type { ModelCall } from "../domain/model-call.ts";
 import { type AnyModel, clampThinking, hasKnownPrice, referenceOf } from "./models/catalogue.ts";
 import { attempt, type ModelRequest, type Reply } from "./request/attempt.ts";
 import { ProviderFailure } from "./request/provider-failure.ts";
+import { WANTS_TURN_TAKING, withTurnTaking } from "./request/turn-taking.ts";
 
 const DEFAULT_RETRY = { attempts: 5, firstWaitSeconds: 0.5, maxWaitSeconds: 60, stallSeconds: 180 };
 
@@ -19,7 +20,7 @@ export interface ModelCallerOptions {
   retry(): Settings["retry"];
   fallbacks(): AnyModel[];
   /** Throws to prevent the request. */
-  beforeRequest(model: AnyModel): Promise<void>;
+  beforeRequest(model: AnyModel, purpose: ModelCall["purpose"]): Promise<void>;
   afterRequest(call: ModelCall): void;
 }
 
@@ -40,6 +41,8 @@ export interface StreamListener {
 /** The one way to a provider: every request is admitted, retried and counted here. */
 export class ModelCaller {
   readonly #options: ModelCallerOptions;
+  /** The models that have refused a history whose roles do not alternate. */
+  readonly #takingTurns = new Set<string>();
 
   constructor(options: ModelCallerOptions) {
     this.#options = options;
@@ -78,8 +81,15 @@ export class ModelCaller {
     const policy = { ...DEFAULT_RETRY, ...this.#options.retry() };
     const maxWaitMs = policy.maxWaitSeconds * 1000;
     for (let tries = 1; ; tries++) {
-      const reply = await this.#countedAttempt(request, options, policy.stallSeconds * 1000);
+      const reference = referenceOf(request.model);
+      const takesTurns = this.#takingTurns.has(reference);
+      const sent = takesTurns ? withTurnTaking(request) : request;
+      const reply = await this.#countedAttempt(sent, options, policy.stallSeconds * 1000);
       const { failure } = reply;
+      if (failure && !takesTurns && WANTS_TURN_TAKING.test(failure.message)) {
+        this.#takingTurns.add(reference);
+        return this.#withRetries(request, options);
+      }
       if (failure?.trouble !== "passing") return reply;
 
       const backoffMs = policy.firstWaitSeconds * 1000 * 2 ** (tries - 1) * (1 + Math.random() / 5);
@@ -98,7 +108,7 @@ export class ModelCaller {
     const { home, cacheKey } = this.#options;
     const { signal, purpose, listener } = options;
     signal.throwIfAborted();
-    await this.#options.beforeRequest(request.model);
+    await this.#options.beforeRequest(request.model, purpose);
     const startedAt = Date.now();
     const reply = await attempt(request, {
       home,

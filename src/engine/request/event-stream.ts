@@ -14,7 +14,12 @@ interface HeldPieces {
 export class EventStreamReader {
   ended = false;
   refused = false;
+  /** The whole body, once it has turned out to be neither a stream nor an answer. */
+  otherBody: string | undefined;
   readonly #format: WireFormat;
+  readonly #mender: { mend(event: string): string } | undefined;
+  /** What has come so far, until an event shows that this is a stream. */
+  #beforeEvents: string | undefined = "";
   readonly #decoder = new TextDecoder();
   #partial = "";
   #held: HeldPieces | undefined;
@@ -22,32 +27,43 @@ export class EventStreamReader {
 
   constructor(format: WireFormat) {
     this.#format = format;
+    this.#mender = format.mender?.();
   }
 
   /** Gives the text to pass on for these bytes. */
   push(bytes: Uint8Array): string {
     const text = this.#decoder.decode(bytes, { stream: true });
     this.#partial += text;
+    if (this.#beforeEvents !== undefined) this.#beforeEvents += text;
     if (!text.includes("\n")) return "";
-    const events = this.#partial.split(/\r?\n\r?\n/);
+    if (this.#beforeEvents !== undefined && !FIELD.test(this.#beforeEvents)) return "";
+    this.#beforeEvents = undefined;
+    const events = this.#partial.split(EVENT_END);
     this.#partial = events.pop() ?? "";
     return events.map((event) => this.#pass(event)).join("");
   }
 
   /** Some servers leave out the blank line after their last event. Half an event is dropped. */
   finish(): string {
-    const last = this.#partial.trimEnd();
-    const whole = last.endsWith("[DONE]") || dataOf(last) !== undefined;
-    return (whole ? this.#pass(last) : "") + this.#release();
+    const body = this.#beforeEvents?.trim();
+    if (body && !FIELD.test(body)) {
+      const answer = this.#format.fromWholeAnswer?.(body);
+      if (!answer) this.otherBody = body;
+      return answer ? this.#pass(answer) : "";
+    }
+    const events = this.#partial.trimEnd().split(EVENT_END);
+    const whole = events.filter((event) => event.endsWith("[DONE]") || dataOf(event) !== undefined);
+    return whole.map((event) => this.#pass(event)).join("") + this.#release();
   }
 
-  #pass(event: string): string {
+  #pass(received: string): string {
+    const event = this.#mender?.mend(received) ?? received;
     const data = event.includes(this.#format.mayHoldArguments) ? dataOf(event) : undefined;
     const piece = data && this.#format.argumentPiece(data);
     if (!piece) {
       this.ended ||= this.#format.endMarker.test(event);
       this.refused ||= this.#format.refusal.test(event);
-      return `${this.#release()}${this.#format.mend?.(event) ?? event}\n\n`;
+      return `${this.#release()}${event}\n\n`;
     }
     const earlier = this.#held?.first.call === piece.call ? "" : this.#release();
     this.#held ??= { first: piece, eventLine: /^event:.*/m.exec(event)?.[0] ?? "", text: "" };
@@ -64,6 +80,10 @@ export class EventStreamReader {
     return `${eventLine && `${eventLine}\n`}data: ${JSON.stringify(first.withText(text))}\n\n`;
   }
 }
+
+const FIELD = /^(data|event|error|id|retry)?:/m;
+/** A blank line, or where a server leaves that out, the start of the next event. */
+const EVENT_END = /\r?\n\r?\n|(?<=\})\r?\n(?=data: ?[{[])/;
 
 /** Up to here every piece passes at once, so that a tile learns its path early. */
 const SMALL_ARGUMENTS = 256;

@@ -4,6 +4,8 @@ import { type RawResponse, sendOverHttp } from "./http-fetch.ts";
 import { honourProxy } from "./proxy.ts";
 import { WIRE_FORMATS } from "./wire-formats.ts";
 
+const MAX_ERROR_BYTES = 64 * 1024;
+
 const current = new AsyncLocalStorage<Exchange>();
 const platformFetch = globalThis.fetch;
 
@@ -16,20 +18,22 @@ export class Exchange {
   headers: Headers | undefined;
   networkError: unknown;
   events: EventStreamReader | undefined;
-  /** Aborts when a failure needs no more from Pi: the provider has gone silent. */
-  readonly #stall = new AbortController();
+  /** The body of a failed request. The providers' SDKs drop any that is not in their own shape. */
+  errorBody: string | undefined;
+  stalled = false;
+  /** Aborts when a failure needs no more from Pi, whose Codex provider would otherwise retry unseen. */
+  readonly #failed = new AbortController();
   readonly #timer: NodeJS.Timeout;
   readonly #api: string;
   readonly signal: AbortSignal;
 
   constructor(api: string, stallMs: number, cancel: AbortSignal) {
     this.#api = api;
-    this.#timer = setTimeout(() => this.#stall.abort(), stallMs);
-    this.signal = AbortSignal.any([cancel, this.#stall.signal]);
-  }
-
-  get stalled(): boolean {
-    return this.#stall.signal.aborted;
+    this.#timer = setTimeout(() => {
+      this.stalled = true;
+      this.#failed.abort();
+    }, stallMs);
+    this.signal = AbortSignal.any([cancel, this.#failed.signal]);
   }
 
   /** Runs `start`, and watches the requests that it leads to. */
@@ -46,15 +50,21 @@ export class Exchange {
   }
 
   async fetch(input: string | URL | Request, init: RequestInit = {}): Promise<Response> {
+    const format = WIRE_FORMATS[this.#api];
     const response = await this.#send(input, init).catch((error: unknown) => {
       this.networkError = error;
+      if (format) this.#failed.abort();
       throw error;
     });
     const { status, headers } = response;
     this.status = status;
     this.headers = headers;
-    const format = status === 200 ? WIRE_FORMATS[this.#api] : undefined;
-    this.events = format && new EventStreamReader(format);
+    if (format && status >= 400) {
+      this.errorBody = await startOf(response.body);
+      this.#failed.abort();
+      throw this.#failed.signal.reason;
+    }
+    this.events = format && status === 200 ? new EventStreamReader(format) : undefined;
     const bodiless = [204, 205, 304].includes(status);
     return new Response(bodiless ? null : ReadableStream.from(this.#relay(response.body)), { status, headers });
   }
@@ -88,4 +98,17 @@ export class Exchange {
     }
     if (this.events) yield Buffer.from(this.events.finish());
   }
+}
+
+async function startOf(body: RawResponse["body"]): Promise<string> {
+  let bytes = Buffer.alloc(0);
+  try {
+    for await (const piece of body) {
+      bytes = Buffer.concat([bytes, piece]);
+      if (bytes.length > MAX_ERROR_BYTES) break;
+    }
+  } catch {
+    // The status says enough without the rest.
+  }
+  return bytes.toString().trim();
 }

@@ -20,7 +20,9 @@ export class ProviderFailure extends Failure {
 
 const PASSING =
   /overload|rate.?limit|too many requests|throttl|unavailable|internal.?(server.?)?error|server.?error|api_error|timed? ?out|terminated|socket|network|connection|try again|message_stop/i;
-const OUT_OF_CREDIT = /insufficient_quota|credit balance|billing/i;
+/** A mere rate limit often links to a billing page too, so that word alone says nothing. */
+const OUT_OF_CREDIT = /insufficient[_ ](quota|balance|credit)|credit balance|billing_|usage_not_included/i;
+const JSON_STRING = /"(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*"/u;
 const BAD_KEY = /api.?key.{0,20}(invalid|not valid|expired)|(invalid|incorrect).{0,10}api.?key|authentication_error/i;
 
 /** Why a request failed, or `undefined` if it did not. */
@@ -33,7 +35,12 @@ export function diagnose(model: AnyModel, message: AssistantMessage, exchange: E
       : `${provider} cannot be reached at ${originOf(model)}`;
     return new ProviderFailure("passing", `${what} (${rootCause(exchange.networkError)}).`);
   }
-  const failed = message.stopReason === "error" || message.stopReason === "aborted";
+  const otherBody = exchange.events?.otherBody;
+  if (otherBody && !/"(error|detail)"/.test(otherBody)) {
+    const advice = "Check the server's address, which usually ends in /v1.";
+    return new ProviderFailure("lasting", `${provider} sent no model's answer, but: ${reasonIn(otherBody)} ${advice}`);
+  }
+  const failed = otherBody || message.stopReason === "error" || message.stopReason === "aborted";
   if (!failed) {
     const cutShort = exchange.events && !exchange.events.ended;
     return cutShort
@@ -41,14 +48,15 @@ export function diagnose(model: AnyModel, message: AssistantMessage, exchange: E
       : undefined;
   }
 
-  const raw = message.errorMessage ?? "";
-  const status = exchange.status && exchange.status >= 400 ? exchange.status : undefined;
-  const trouble = troubleOf(status, raw, isContextOverflow(message));
+  const raw = (exchange.errorBody ?? otherBody ?? message.errorMessage) || `${exchange.status} status code (no body)`;
+  const status =
+    exchange.status && exchange.status >= 400 ? exchange.status : Number(/^[45]\d\d(?= )/.exec(raw)) || undefined;
+  const trouble = troubleOf(status, raw, isContextOverflow({ ...message, stopReason: "error", errorMessage: raw }));
   const said = `${status ? ` (${status})` : ""}: ${reasonIn(raw)}`;
   if (trouble === "sign-in") {
     return new ProviderFailure(trouble, `${provider} refused the credentials${said} ${signInHint(model.provider)}`);
   }
-  return new ProviderFailure(trouble, `${provider} failed${said}`, retryAfterMs(exchange.headers));
+  return new ProviderFailure(trouble, `${provider} failed${said}`, retryAfterMs(exchange.headers) ?? resetMs(raw));
 }
 
 function troubleOf(status: number | undefined, text: string, overflow: boolean): Trouble {
@@ -56,6 +64,8 @@ function troubleOf(status: number | undefined, text: string, overflow: boolean):
   if (OUT_OF_CREDIT.test(text)) return "lasting";
   if (status === 429) return "passing";
   if (overflow || status === 413) return "too-long";
+  // Bedrock's client makes its own requests, so their status is not known.
+  if (text.startsWith("Validation error")) return "rejected";
   if (status === undefined) return PASSING.test(text) ? "passing" : "lasting";
   if (status === 403) return "sign-in";
   if (status >= 500 || status === 408 || status === 409) return "passing";
@@ -64,8 +74,11 @@ function troubleOf(status: number | undefined, text: string, overflow: boolean):
 
 /** The provider's own sentence, out of Pi's `429 {"error":{"message":…}}`. */
 function reasonIn(raw: string): string {
-  const quoted = /"message"\s*:\s*("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-f]{4})*")/u.exec(raw)?.[1];
-  const reason = clip(oneLine(quoted ? JSON.parse(quoted) : raw.replace(/^\d{3} /, "")), 600) || "no reason given";
+  const quotedAs = (key: string): string | undefined =>
+    new RegExp(`"${key}"\\s*:\\s*(${JSON_STRING.source})`, "u").exec(raw)?.[1];
+  const quoted = quotedAs("message") ?? quotedAs("(?:detail|error)");
+  const unquoted = /<title>([^<]+)/i.exec(raw)?.[1] ?? raw.replace(/^\d{3} (status code \(no body\))?/, "");
+  const reason = clip(oneLine(quoted ? JSON.parse(quoted) : unquoted), 600) || "no reason given";
   return /[.!?…]$/.test(reason) ? reason : `${reason}.`;
 }
 
@@ -75,6 +88,14 @@ function retryAfterMs(headers: Headers | undefined): number | undefined {
   const wait = /^[\d.]+$/.test(given) ? Number(given) * 1000 : Date.parse(given) - Date.now();
   const ms = Number.isNaN(exact) ? wait : exact;
   return Number.isNaN(ms) ? undefined : Math.max(0, ms);
+}
+
+/** Where Codex says when a used-up plan starts again. */
+function resetMs(body: string): number | undefined {
+  const seconds = /"resets_in_seconds"\s*:\s*(\d+)/.exec(body)?.[1];
+  const at = /"resets_at"\s*:\s*(\d+)/.exec(body)?.[1];
+  if (seconds) return Number(seconds) * 1000;
+  return at ? Math.max(0, Number(at) * 1000 - Date.now()) : undefined;
 }
 
 function rootCause(error: unknown): string {

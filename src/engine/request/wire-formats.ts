@@ -1,3 +1,5 @@
+import { ChatChunks, wholeAnswerAsEvent } from "./chat-chunks.ts";
+
 /** The parts of a server-sent event's JSON that Brigade looks at, over all three formats. */
 export interface WireEvent {
   type?: string;
@@ -27,8 +29,10 @@ export interface WireFormat {
   /** A cheap test that spares most events from being parsed. */
   mayHoldArguments: string;
   argumentPiece(event: WireEvent): ArgumentPiece | undefined;
-  /** Respells an event that Pi would misread. */
-  mend?(event: string): string;
+  /** Makes what respells, for one stream, the events that Pi would misread. */
+  mender?(): { mend(event: string): string };
+  /** The event that stands for a body that is no stream, if it is an answer. */
+  fromWholeAnswer?(body: string): string | undefined;
 }
 
 const anthropic: WireFormat = {
@@ -49,6 +53,8 @@ const anthropic: WireFormat = {
 const chatCompletions: WireFormat = {
   endMarker: /"finish_reason"\s*:\s*"\w|^data: ?\[DONE\]/m,
   refusal: /"finish_reason"\s*:\s*"content_filter"/,
+  mender: () => new ChatChunks(),
+  fromWholeAnswer: wholeAnswerAsEvent,
   mayHoldArguments: "tool_calls",
   argumentPiece(event) {
     const [choice] = event.choices ?? [];
@@ -74,7 +80,7 @@ const responses: WireFormat = {
   endMarker: /"type"\s*:\s*"response\.(completed|done|incomplete|failed)"/,
   refusal: /"type"\s*:\s*"response\.refusal\.|"reason"\s*:\s*"content_filter"/,
   // Pi reads usage and the reason for a stop only from `response.completed`, whose `status` still says incomplete.
-  mend: (event) => event.replace(/("type"\s*:\s*"response\.)incomplete"/, '$1completed"'),
+  mender: () => ({ mend: (event) => event.replace(/("type"\s*:\s*"response\.)incomplete"/, '$1completed"') }),
   mayHoldArguments: "function_call_arguments.delta",
   argumentPiece(event) {
     if (event.type !== "response.function_call_arguments.delta" || typeof event.delta !== "string") return undefined;

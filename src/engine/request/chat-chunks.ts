@@ -1,0 +1,107 @@
+interface CallPiece {
+  index?: unknown;
+  id?: string;
+  function?: { name?: string; arguments?: unknown };
+}
+
+interface Delta {
+  tool_calls?: CallPiece[];
+}
+
+interface Chunk {
+  object?: string;
+  error?: unknown;
+  choices?: { finish_reason?: unknown; delta?: Delta; message?: Delta }[];
+}
+
+interface Call {
+  givenIndex: unknown;
+  index: number;
+  id?: string;
+  name?: string;
+  json: string;
+}
+
+const WORTH_PARSING = /tool_calls|"error"|"finish_reason"\s*:\s*"/;
+const FINISH_REASONS: [RegExp, string][] = [
+  [/^(stop|eos|eos_token|end_turn|stop_sequence|complete|tool_call|tool_use)$/i, "stop"],
+  [/^(length|max_tokens|model_length)$/i, "length"],
+];
+/** Far from any index that a server gives. */
+const SPARE_INDEXES = 10_000;
+
+/** Servers that call themselves OpenAI-compatible differ. This respells one stream of theirs as Pi expects it. */
+export class ChatChunks {
+  readonly #calls: Call[] = [];
+
+  mend(event: string): string {
+    const failure = /^error:(.*)/m.exec(event)?.[1];
+    if (failure) return errorEvent(parsed(failure) ?? failure.trim());
+    const chunk = WORTH_PARSING.test(event) ? (parsed(/^data:([^\r\n]*)/m.exec(event)?.[1]) as Chunk) : undefined;
+    if (!chunk) return event;
+    if (chunk.error || chunk.object === "error") return errorEvent(chunk.error || chunk);
+
+    const choice = chunk.choices?.[0];
+    if (!choice) return event;
+    const reason = FINISH_REASONS.find(([spelling]) => spelling.test(String(choice.finish_reason)));
+    if (reason) choice.finish_reason = reason[1];
+    for (const piece of choice.delta?.tool_calls ?? []) this.#number(piece);
+    return `data: ${JSON.stringify(chunk)}`;
+  }
+
+  /** Pi tells calls apart by index, then by id, and servers leave out or repeat either. */
+  #number(piece: CallPiece): void {
+    const { function: called = {} } = piece;
+    if (called.arguments && typeof called.arguments !== "string") called.arguments = JSON.stringify(called.arguments);
+    const call = this.#continuedBy(piece) ?? this.#begin(piece);
+    if (this.#calls.some(({ id }) => id === piece.id)) piece.id = undefined;
+    call.id ||= piece.id;
+    call.name ||= called.name;
+    call.json += called.arguments ?? "";
+    piece.index = call.index;
+  }
+
+  #continuedBy({ index, id, function: { name, arguments: json } = {} }: CallPiece): Call | undefined {
+    const call =
+      typeof index === "number"
+        ? this.#calls.findLast(({ givenIndex }) => givenIndex === index)
+        : (this.#calls.findLast((each) => id && each.id === id) ?? this.#calls.at(-1));
+    if (!call?.name || !name) return call;
+    const otherId = Boolean(id) && id !== call.id;
+    const complete = /\}\s*$/.test(call.json.slice(-20)) && parsed(call.json) !== undefined;
+    return (otherId && name !== call.name) || (complete && (otherId || json)) ? undefined : call;
+  }
+
+  #begin({ index: givenIndex }: CallPiece): Call {
+    const free = typeof givenIndex === "number" && !this.#calls.some(({ index }) => index === givenIndex);
+    const call = { givenIndex, index: free ? givenIndex : SPARE_INDEXES + this.#calls.length, json: "" };
+    this.#calls.push(call);
+    return call;
+  }
+}
+
+/** The answer of a server that does not stream, as the one event of a stream. */
+export function wholeAnswerAsEvent(body: string): string | undefined {
+  const whole = parsed(body) as Chunk | undefined;
+  const choice = whole?.choices?.[0];
+  if (!choice?.message) return undefined;
+  const calls = choice.message.tool_calls?.map((call, index) => ({ ...call, index }));
+  const delta = { ...choice.message, tool_calls: calls };
+  return `data: ${JSON.stringify({ ...whole, choices: [{ delta, finish_reason: choice.finish_reason ?? "stop" }] })}`;
+}
+
+/** Pi keeps only an error's message, so its status goes in front, where a failed request has it too. */
+function errorEvent(error: unknown): string {
+  const { code, message = JSON.stringify(error) }: { code?: unknown; message?: unknown } =
+    typeof error === "object" && error !== null ? error : { message: error };
+  const status = /^[45]\d\d$/.test(String(code)) ? `${code} ` : "";
+  return `data: ${JSON.stringify({ error: { ...(typeof error === "object" && error), message: `${status}${message}` } })}`;
+}
+
+function parsed(json = ""): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
