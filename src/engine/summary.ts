@@ -18,6 +18,9 @@ Write these sections, tersely, with exact paths, names, commands and error messa
 const CHARS_PER_WINDOW_TOKEN = 2;
 const TRIES_WHEN_TOO_LONG = 3;
 const TOOL_CHARS = 2_000;
+const MIN_MESSAGE_CHARS = 200;
+/** The user's words and the last summary cannot be looked up again, so they get this many times the room. */
+const USER_SHARE = 40;
 
 export interface SummaryRequest {
   model: AnyModel;
@@ -55,10 +58,12 @@ export async function summarise(
 /** Plain text suits any model, whatever ids, images or signatures the messages hold. Long ones are shortened first. */
 export function transcriptOf(messages: Message[], budget: number): string {
   const texts = messages.map(asText);
+  const share = (index: number, each: number): number => (messages[index]?.role === "user" ? USER_SHARE : 1) * each;
+  const size = (each: number): number =>
+    texts.reduce((sum, text, index) => sum + Math.min(text.length, share(index, each)), 0);
   let each = budget;
-  while (each > 500 && texts.reduce((sum, text) => sum + Math.min(text.length, each), 0) > budget)
-    each = Math.floor(each * 0.7);
-  return withoutMiddle(texts.map((text) => withoutMiddle(text, each)).join("\n\n"), budget);
+  while (each > MIN_MESSAGE_CHARS && size(each) > 0.95 * budget) each = Math.floor(each * 0.7);
+  return withoutMiddle(texts.map((text, index) => withoutMiddle(text, share(index, each))).join("\n\n"), budget);
 }
 
 function asText(message: Message): string {

@@ -1,22 +1,28 @@
+import type { ToolResultMessage } from "@mariozechner/pi-ai";
 import { notice } from "../domain/events.ts";
 import { escapeMarkdown } from "../domain/markdown.ts";
 import { plural } from "../domain/text.ts";
 import type { ModelRequest } from "../engine/request/attempt.ts";
 import type { ProviderFailure } from "../engine/request/provider-failure.ts";
-import { compact, compactionThreshold } from "./compaction.ts";
+import { estimateMessageTokens } from "../engine/tokens.ts";
+import { compact } from "./compaction.ts";
 import type { Kit } from "./kit.ts";
 import { omissionsToTry } from "./quarantine.ts";
 import type { Omission } from "./store/entries.ts";
+import { fitted, SMALL_RESULT_TOKENS, windowOf } from "./window.ts";
 
 const WARN_AT_SHARE_OF_THRESHOLD = 0.85;
+const CRAMPED_SHARE_OF_WINDOW = 0.6;
 
 /** Makes one turn's requests ones that the provider will take: short enough, and free of what it rejects. */
 export class RequestFitter {
   readonly #kit: Kit;
   readonly #signal: AbortSignal;
   readonly #afterCompaction: () => void;
-  /** Once a compaction has failed or not helped, no more are tried in this turn. */
+  /** Once a compaction has failed, no more are tried in this turn. */
   #compactionSpent = false;
+  /** Once one has not helped, the next waits until the provider refuses a request. */
+  #waitForOverflow = false;
   #compactedForThisRequest = false;
   #trials: { reason: string; omissions: Omission[] } | undefined;
 
@@ -28,13 +34,18 @@ export class RequestFitter {
 
   async request(): Promise<ModelRequest> {
     const { model, thinking } = this.#kit.thread.choices;
-    const threshold = compactionThreshold(model);
     let context = this.#kit.context(this.#trials?.omissions[0]);
-    if (context.tokens > threshold && (await this.#compact("filling"))) {
-      context = this.#kit.context();
-      this.#compactionSpent = context.tokens > threshold;
+    const { threshold } = windowOf(model, context);
+    if (context.tokens > threshold && !this.#waitForOverflow && (await this.#compact("filling"))) {
+      context = this.#kit.context(this.#trials?.omissions[0]);
+      this.#waitForOverflow = context.tokens > threshold;
     }
     return { model, thinking, context };
+  }
+
+  fit(result: ToolResultMessage): ToolResultMessage {
+    if (estimateMessageTokens(result) <= SMALL_RESULT_TOKENS) return result;
+    return fitted(result, windowOf(this.#kit.thread.choices.model, this.#kit.context()));
   }
 
   async recover(failure: ProviderFailure): Promise<boolean> {
@@ -69,7 +80,19 @@ export class RequestFitter {
   warnIfFilling(): void {
     const { thread } = this.#kit;
     const { model } = thread.choices;
-    if (this.#kit.context().tokens < WARN_AT_SHARE_OF_THRESHOLD * compactionThreshold(model)) return;
+    const context = this.#kit.context();
+    const { fixed, threshold } = windowOf(model, context);
+    if (fixed > CRAMPED_SHARE_OF_WINDOW * model.contextWindow) {
+      const taken = `The instructions, rules and tools alone take about ${plural(fixed, "token")}`;
+      const advice =
+        "Pick a model with a larger window, or raise it in the server and as contextWindow in models.json.";
+      thread.warnOnce(
+        `${taken} of the ${model.contextWindow.toLocaleString("en-US")} that ${model.name} holds. ${advice}`,
+        `cramped ${model.id}`,
+      );
+      return;
+    }
+    if (context.tokens < WARN_AT_SHARE_OF_THRESHOLD * threshold) return;
     const compactions = thread.journal.branch.filter(({ type }) => type === "compaction").length;
     const text =
       "This thread is nearing the model's context window, and will soon be compacted. /status shows how near; /compact does it now.";

@@ -88,7 +88,8 @@ export class Turn implements Conversation {
   }
 
   record(message: Message): void {
-    this.#kit.thread.journal.append({ type: "message", message, shown: this.#shown.get(message) });
+    const stored = message.role === "toolResult" ? this.#fitter.fit(message) : message;
+    this.#kit.thread.journal.append({ type: "message", message: stored, shown: this.#shown.get(message) });
     if (message.role !== "assistant") return;
     if (message.stopReason !== "error" && message.stopReason !== "aborted") this.#fitter.accepted();
     this.#answered ||= message.content.some((block) => block.type !== "text" || block.text.trim() !== "");

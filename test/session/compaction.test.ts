@@ -92,3 +92,26 @@ test("a cancelled compaction changes nothing", async ({ editor, model }) => {
   await editor.prompt("second");
   expect(history(model)).toContain("EARLY");
 });
+
+test("a turn that is compacted twice still has its request word for word, and its last results", async ({
+  editor,
+  model,
+  workspace,
+}) => {
+  workspace.write("notes", `UNSEEN ${"word ".repeat(300)}`);
+  model.whenever(isSummary, say("THE SUMMARY"));
+  model.will(call("ls", {}, using(900_000)), call("read", { path: "notes" }, using(900_000)), say("Done."));
+  await editor.prompt("THE REQUEST");
+  expect(model.requests.filter(isSummary)).toHaveLength(2);
+  expect(model.lastRequest.messages[0].text).toMatch(/THE SUMMARY.*THE REQUEST/s);
+  expect(model.lastToolResult()).toContain("UNSEEN");
+});
+
+test("a budget that forbids the summary is not called a failure", async ({ launch, model }) => {
+  const editor = await launch({ config: { budget: { sessionUsd: 1 } } });
+  model.will(say(LONG_ANSWER, using(900_000)));
+  await editor.prompt("first");
+  await editor.prompt("/compact");
+  expect(editor.text()).toContain("was not compacted");
+  expect(editor.text()).not.toContain("Compaction failed");
+});

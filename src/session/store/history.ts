@@ -63,7 +63,7 @@ class HistoryBuilder {
     }
     this.closeOpenCalls();
     const sendable = message.role === "assistant" ? whatWasSaid(message) : message;
-    if (sendable.content.length === 0) return;
+    if (isEmpty(sendable)) return;
     this.items.push({ id, message: sendable });
     if (sendable.role !== "assistant") return;
     for (const block of sendable.content) if (block.type === "toolCall") this.#open.set(block.id, { id, call: block });
@@ -73,6 +73,12 @@ class HistoryBuilder {
     for (const { id, call } of this.#open.values()) this.items.push({ id, message: interruptedResult(call) });
     this.#open.clear();
   }
+}
+
+/** Thought that led to nothing counts as empty: the Responses API refuses reasoning with no item after it. */
+function isEmpty(message: Message): boolean {
+  if (message.role !== "assistant") return message.content.length === 0;
+  return message.content.every((block) => block.type === "thinking" || (block.type === "text" && !block.text.trim()));
 }
 
 /** Of an answer that broke off, the user saw the text, so the model should too. Its calls never ran. */
