@@ -13,6 +13,7 @@ import type { PromptSources } from "./layers.ts";
 const RULE_FILES = ["brigade.md", "agents.md", "claude.md", ".rules"];
 const MAX_FILE_BYTES = 128 * 1024;
 const MAX_FILES = 50;
+const PROSE = /\.(md|rules)$/i;
 
 export interface RuleFile {
   path: string;
@@ -76,8 +77,10 @@ class RuleReader implements Rules {
       if (!this.#mayRead(path, real, reach))
         throw new Error(`${withTilde(path)} is secret, denied or outside the workspace.`);
 
-      const text = readUserText(path, MAX_FILE_BYTES)?.trim();
-      if (!text || text.includes("\0")) return;
+      const saved = readUserText(path, MAX_FILE_BYTES) ?? "";
+      const binary = saved.includes("\0") && !PROSE.test(path);
+      const text = saved.replaceAll("\0", "").trim();
+      if (!text || binary) return;
       if (!this.files.some((file) => file.text === text)) this.files.push({ path, text });
       for (const imported of importsOf(text)) {
         this.#readFile(
@@ -98,7 +101,7 @@ class RuleReader implements Rules {
     if (access !== "ask") return access === "allow";
     if (!reach || isSecretFile(path) || isSecretFile(real)) return false;
     if (reach === "anywhere") return real !== this.#sources.home.path("auth.json");
-    return isWithin(realpathSync(reach.within), real) && /\.(md|rules)$/i.test(real);
+    return isWithin(realpathSync(reach.within), real) && PROSE.test(real);
   }
 }
 
