@@ -1,0 +1,137 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { Command } from "commander";
+import { Home } from "../src/config/home.ts";
+import { parseJsonFile } from "../src/config/json-file.ts";
+import { SettingsSchema } from "../src/config/schema.ts";
+import { describe, expect, test } from "./support/fixtures.ts";
+
+const inProject = (path) => new URL(`../${path}`, import.meta.url);
+const read = (path) => readFileSync(inProject(path), "utf8");
+const codeIn = (text) => [...text.matchAll(/`([^`]+)`/g)].map(([, code]) => code);
+
+/** The cells of the table rows under one heading. */
+function rowsUnder(page, heading) {
+  const section = read(page)
+    .split(/^## /m)
+    .find((text) => text.startsWith(`${heading}\n`));
+  const rows = section.split("\n").filter((line) => line.startsWith("| `"));
+  return rows.map((row) => row.split(/(?<!\\)\|/).slice(1, -1));
+}
+
+function foundInSource(pattern) {
+  const files = readdirSync(inProject("src"), { recursive: true }).filter((name) => name.endsWith(".ts"));
+  return [...new Set(files.flatMap((name) => [...read(`src/${name}`).matchAll(pattern)].map(([, found]) => found)))];
+}
+
+describe("docs/settings.md", () => {
+  const page = "docs/settings.md";
+  const settings = Object.entries(SettingsSchema.properties).flatMap(([name, schema]) =>
+    schema.properties
+      ? Object.entries(schema.properties).map(([key, inner]) => [`${name}.${key}`, inner])
+      : [[name, schema]],
+  );
+  const wordsOf = ({ properties = {}, patternProperties = {}, items, anyOf = [], const: choice }) => [
+    ...(choice ? [choice] : Object.keys(properties)),
+    ...[...Object.values(properties), ...Object.values(patternProperties), ...anyOf, ...(items ? [items] : [])].flatMap(
+      wordsOf,
+    ),
+  ];
+
+  test("lists exactly the schema's settings, each with its fields and choices", () => {
+    const rows = rowsUnder(page, "Every setting");
+    const described = new Map(rows.flatMap(([names, , text]) => codeIn(names).map((name) => [name, codeIn(text)])));
+    expect([...described.keys()].sort()).toEqual(settings.map(([name]) => name).sort());
+    for (const [name, schema] of settings)
+      expect(described.get(name), name).toEqual(expect.arrayContaining(wordsOf(schema)));
+  });
+
+  test("has a valid example", () => {
+    const [, example] = /```jsonc\n(.*?)```/s.exec(read(page));
+    expect(parseJsonFile(page, example, SettingsSchema).warnings).toEqual([]);
+  });
+
+  test("names each of Brigade's own variables", () => {
+    const listed = rowsUnder(page, "Environment variables").flatMap(([names]) => codeIn(names));
+    const used = foundInSource(/(?:env\.|[{,]\s+(?=\w+: "))(BRIGADE_[A-Z_]+)/g);
+    expect(used).toContain("BRIGADE_HOME");
+    expect(listed).toEqual(expect.arrayContaining(used));
+  });
+
+  test("names each store in Brigade's home", () => {
+    const listed = rowsUnder(page, "Files").flatMap(([names]) => codeIn(names).map((name) => name.replace(/\/$/, "")));
+    const used = foundInSource(/home\.(?:path|forWorkspace)\("(\w[\w.-]*)"/g);
+    expect(used).toContain("sessions");
+    expect(listed).toEqual(expect.arrayContaining(used));
+  });
+
+  test("a slip in any setting's name gets a suggestion", () => {
+    for (const [name] of settings) {
+      const keys = name.split(".");
+      const right = keys.pop();
+      const value = keys.reduce((inner, key) => ({ [key]: inner }), { [right[0] + right]: 1 });
+      const { warnings } = parseJsonFile("config.json", JSON.stringify(value), SettingsSchema);
+      expect(warnings).toEqual([expect.stringContaining(`Did you mean "${right}"?`)]);
+    }
+  });
+});
+
+describe("commands", () => {
+  const page = "docs/commands.md";
+  const program = new Command("brigade");
+  for (const { register } of Object.values(import.meta.glob("../src/cli/*.ts", { eager: true })))
+    register?.(program, new Home("unused"));
+  const below = (command) => command.commands.flatMap((each) => [each, ...below(each)]);
+  const nameOf = (command) => (command.parent ? `${nameOf(command.parent)} ${command.name()}` : command.name());
+  const flagsOf = (command) =>
+    command ? [...command.options.map(({ long }) => long), ...flagsOf(command.parent)] : [];
+
+  test("docs/commands.md lists exactly the commands and options that commander has", () => {
+    const rows = rowsUnder(page, "In a terminal");
+    const listed = rows.map(([usage, flags]) => [codeIn(usage)[0].replace(/ [[<].*/, ""), codeIn(flags).sort()]);
+    const runnable = below(program).filter((each) => each.commands.length === 0 || each.registeredArguments.length > 0);
+    const own = (each) =>
+      each.parent.registeredArguments.length > 0 ? each.options.map(({ long }) => long) : flagsOf(each);
+    expect(Object.fromEntries(listed)).toEqual(
+      Object.fromEntries(runnable.map((each) => [nameOf(each), own(each).sort()])),
+    );
+  });
+
+  test("docs/commands.md lists exactly the slash commands that a thread announces", async ({ editor }) => {
+    await expect.poll(() => editor.updatesOf("available_commands_update").length).toBeGreaterThan(0);
+    const announced = editor.updatesOf("available_commands_update").at(-1).availableCommands;
+    const listed = rowsUnder(page, "In a thread").map(([usage]) => codeIn(usage)[0].split(" ")[0]);
+    expect(listed.sort()).toEqual(announced.map(({ name }) => `/${name}`).sort());
+  });
+
+  test("the built program offers each command", async ({ cli }) => {
+    const { stdout } = await cli(["--help"]);
+    for (const command of program.commands) expect(stdout).toMatch(new RegExp(`^ {2}${command.name()} `, "m"));
+  });
+
+  // The subcommands of `memory` share its examples.
+  const withExamples = below(program).filter((each) => each.parent.name() !== "memory");
+  test.for(withExamples.map((each) => [nameOf(each), each]))("%s has --help with an example", ([name, command]) => {
+    let help = "";
+    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+    expect(help.split(/^Examples?:$/m)[1]).toContain(name);
+  });
+
+  test.for([
+    [["docter"], "doctor"],
+    [["setup", "zed", "--dryrun"], "--dry-run"],
+    [["sessions", "list", "--jsn"], "--json"],
+  ])("the mistyped %j gets a suggestion", async ([args, right], { cli }) => {
+    const { code, stderr } = await cli(args);
+    expect([code, stderr]).toEqual([1, expect.stringContaining(`Did you mean ${right}?`)]);
+  });
+});
+
+test.for(["settings.md", "commands.md", "editors.md"])("each link in docs/%s leads to a page and heading", (page) => {
+  const anchorsOf = (file) =>
+    [...read(file).matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replaceAll(" ", "-"));
+  const broken = [...read(`docs/${page}`).matchAll(/\]\(([\w-]+\.md)(?:#([\w-]+))?\)/g)].filter(
+    ([, file, anchor]) =>
+      !existsSync(inProject(`docs/${file}`)) || (anchor && !anchorsOf(`docs/${file}`).includes(anchor)),
+  );
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
