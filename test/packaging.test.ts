@@ -15,9 +15,12 @@ function noticesFor(workspace, manifest, files = {}, bytesInOutput = 1) {
   return licenceNotices(workspace.root, [{ outputs: { "main.js": { inputs } } }]);
 }
 
-test.for(["@agentclientprotocol/sdk", "@mariozechner/pi-ai", "zod"])("the build carries %s's licence", (name) => {
-  expect(built("THIRD-PARTY-LICENSES.txt")).toContain(`\n${name} `);
-});
+test.for(["@agentclientprotocol/sdk", "@mariozechner/pi-ai", "zod", "preact"])(
+  "the build carries %s's licence",
+  (name) => {
+    expect(built("THIRD-PARTY-LICENSES.txt")).toContain(`\n${name} `);
+  },
+);
 
 test("a package's own licence and notice files are carried", ({ workspace }) => {
   const files = { "License.md": "Own words", NOTICE: "Own notice" };
