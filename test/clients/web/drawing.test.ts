@@ -38,6 +38,7 @@ test("every record of a graph gets a cell of its own", () => {
 
 test("what is unknown or tiny is never shown as zero", () => {
   expect([money(undefined), percent(undefined), money(0.00001)]).toEqual(["unknown", "unknown", "<$0.0001"]);
+  expect([percent(0), percent(0.001)]).toEqual(["0%", "<1%"]);
   expect(cost({ requests: 2, unpriced: 2 })).toBe("unknown");
   expect(cost({ requests: 2, unpriced: 1, costUsd: 1 })).toBe("≥ $1.00");
   expect([999.6, 59_990, 3_600_000].map(duration)).toEqual(["1.0 s", "1 m 0 s", "1 h 0 m"]);

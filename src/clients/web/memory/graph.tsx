@@ -60,6 +60,9 @@ function Canvas({ graph: { records, links }, chosenId, choose }: CanvasProps): V
     if (canvas.current) observer.observe(canvas.current);
     return () => observer.disconnect();
   }, []);
+  useLayoutEffect(() => {
+    canvas.current?.querySelector('[aria-pressed="true"]')?.scrollIntoView({ block: "nearest" });
+  }, [chosenId]);
   const columns = Math.max(2, Math.floor(width / CELL.leastWidth));
   const ids = records.map(({ id }) => id);
   const cells = useMemo(() => layOut(ids, links, columns), [records, links, columns]);
@@ -68,6 +71,10 @@ function Canvas({ graph: { records, links }, chosenId, choose }: CanvasProps): V
     const { column, row }: Cell = cells.get(id) ?? { column: 0, row: 0 };
     return { x: ((column + 0.5) * width) / columns, y: (row + 0.5) * CELL.height };
   };
+  // So that Tab goes through the nodes as they are read.
+  const inOrder = records.toSorted(
+    (a, b) => centreOf(a.id).y - centreOf(b.id).y || centreOf(a.id).x - centreOf(b.id).x,
+  );
   const near = links.flatMap(({ from, to }) => (from === chosenId ? [to] : to === chosenId ? [from] : []));
 
   return (
@@ -89,7 +96,7 @@ function Canvas({ graph: { records, links }, chosenId, choose }: CanvasProps): V
           );
         })}
       </svg>
-      {records.map(({ id, content, segment, status }) => {
+      {inOrder.map(({ id, content, segment, status }) => {
         const { x, y } = centreOf(id);
         const faded = chosenId && id !== chosenId && !near.includes(id);
         return (

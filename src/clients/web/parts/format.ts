@@ -26,7 +26,8 @@ export function tokensIn(tokens: Tokens | undefined): number | undefined {
 }
 
 export function percent(share: number | undefined): string {
-  return share === undefined ? UNKNOWN : `${Math.round(share * 100)}%`;
+  if (share === undefined) return UNKNOWN;
+  return share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`;
 }
 
 export function duration(ms: number): string {

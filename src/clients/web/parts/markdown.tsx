@@ -4,6 +4,7 @@ import { useMemo, useState } from "preact/hooks";
 import { Icon } from "./icon.tsx";
 
 const MAX_PARSED_CHARS = 200_000;
+const entities = new Map<string, string>();
 
 /** Tokens become elements and text nodes. No string is ever read as markup, so there is nothing to sanitise. */
 export function Markdown({ text }: { text: string }): VNode {
@@ -100,10 +101,12 @@ function table({ header, rows }: Tokens.Table): VNode {
 
 /** The browser knows every entity. It is given only the entity, in a document that is never shown. */
 function decoded(text: string): string {
-  return text.replace(
-    /&#?\w{1,32};/g,
-    (entity) => new DOMParser().parseFromString(`<p>${entity}`, "text/html").body.textContent ?? entity,
-  );
+  return text.replace(/&#?\w{1,32};/g, (entity) => {
+    const character =
+      entities.get(entity) ?? new DOMParser().parseFromString(`<p>${entity}`, "text/html").body.textContent;
+    entities.set(entity, character);
+    return character;
+  });
 }
 
 function CodeBlock({ text }: { text: string }): VNode {

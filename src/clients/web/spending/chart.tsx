@@ -57,7 +57,7 @@ export function Chart({ report }: { report: SpendingReport }): VNode {
         <div class="plot">
           {days.map(({ day, usage: { requests, cacheHitRate } }) => (
             <div key={day} class="day" title={requests ? `${dayName(day)}: ${percent(cacheHitRate)} cache hits` : ""}>
-              {cacheHitRate !== undefined && <i class="cache" style={{ height: percent(cacheHitRate) }} />}
+              {cacheHitRate !== undefined && <i class="cache" style={{ height: `${100 * cacheHitRate}%` }} />}
               {cacheHitRate === undefined && requests > 0 && <b>?</b>}
             </div>
           ))}

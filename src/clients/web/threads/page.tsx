@@ -81,7 +81,11 @@ export function ThreadPage({ thread }: { thread: OpenThread }): VNode {
 function Conversation({ thread }: { thread: OpenThread }): VNode | null {
   const { transcript, approvals, questions, running, agent } = thread;
   if (!transcript) return thread.isNew ? null : <Loading />;
-  const asked = new Set([...approvals].map(({ request }) => request.toolCall.toolCallId));
+  // A card stands in for its tile.
+  const asked = new Set([
+    ...[...approvals].map(({ request }) => request.toolCall.toolCallId),
+    ...[...questions].map(({ request }) => "toolCallId" in request && request.toolCallId),
+  ]);
   return (
     <>
       {transcript.items.map((item, key) =>
