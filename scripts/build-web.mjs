@@ -10,6 +10,7 @@ export function buildWeb(root, version) {
     loader: { ".html": "copy", ".svg": "copy" },
     bundle: true,
     minify: true,
+    metafile: true,
     format: "esm",
     target: ["chrome123", "firefox121", "safari17.5"],
     define: { BRIGADE_VERSION: JSON.stringify(version) },

@@ -60,6 +60,7 @@ const buildId = chunks.reduce((hash, { code }) => hash.update(code), createHash(
 await rm(dist, { recursive: true, force: true });
 await mkdir(join(dist, "chunks"), { recursive: true });
 await Promise.all(chunks.map(({ name, code }) => writeFile(join(dist, "chunks", name), code)));
+metafiles.push((await buildWeb(root, manifest.version)).metafile);
 await writePackageFiles(root, metafiles);
 await build({
   ...shared,
@@ -70,4 +71,3 @@ await build({
   define: { BUILD_ID: JSON.stringify(buildId.slice(0, 12)) },
 });
 await chmod(join(root, manifest.bin.brigade), 0o755);
-await buildWeb(root, manifest.version);
