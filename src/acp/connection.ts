@@ -149,8 +149,10 @@ export class Connection implements Peer {
 
   /** The thread itself closes with its last client. */
   async close(sessionId: string): Promise<void> {
-    if (this.attachment(sessionId).thread.audience.size === 1) await this.#threads.close(sessionId);
-    this.detach(sessionId);
+    const attachment = this.attachment(sessionId);
+    if (attachment.thread.audience.size === 1) await this.#threads.close(sessionId);
+    // The client may have opened it again meanwhile.
+    if (this.#attachments.get(sessionId) === attachment) this.detach(sessionId);
   }
 
   /** The SDK aborts a handler's signal when the connection closes too. This one aborts for `$/cancel_request` alone. */

@@ -1,6 +1,5 @@
 import { mkdir, readFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { lock } from "proper-lockfile";
 import { codeOf, Failure, messageOf } from "../domain/failure.ts";
 import { writeAtomically } from "./atomic-write.ts";
 import { PRIVATE_FOLDER, withTilde } from "./home.ts";
@@ -22,6 +21,7 @@ export async function changeFile(path: string, change: (text: string) => Promise
     throw new Failure("failed", `${withTilde(path)} cannot be written: ${cause}. It is unchanged.`, { cause: error });
   };
   await mkdir(dirname(path), PRIVATE_FOLDER).catch(refuse);
+  const { lock } = (await import("proper-lockfile")).default;
   const release = await lock(path, LOCK).catch(refuse);
   try {
     const before = readUserText(path) ?? "";

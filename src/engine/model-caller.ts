@@ -20,7 +20,7 @@ export interface ModelCallerOptions {
   retry(): Settings["retry"];
   fallbacks(): AnyModel[];
   /** Throws to prevent the request. */
-  beforeRequest(model: AnyModel, purpose: ModelCall["purpose"]): Promise<void>;
+  beforeRequest(model: AnyModel): Promise<void>;
   afterRequest(call: ModelCall): void;
 }
 
@@ -108,7 +108,7 @@ export class ModelCaller {
     const { home, cacheKey } = this.#options;
     const { signal, purpose, listener } = options;
     signal.throwIfAborted();
-    await this.#options.beforeRequest(request.model, purpose);
+    await this.#options.beforeRequest(request.model);
     const startedAt = Date.now();
     const reply = await attempt(request, {
       home,

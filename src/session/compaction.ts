@@ -6,10 +6,10 @@ import { typedText } from "../domain/prompt.ts";
 import { plural } from "../domain/text.ts";
 import { summarise, withoutMiddle } from "../engine/summary.ts";
 import { estimateMessageTokens } from "../engine/tokens.ts";
+import { type Window, windowOf } from "../engine/window.ts";
 import type { Kit } from "./kit.ts";
 import { type Entry, noteIn } from "./store/entries.ts";
 import { type HistoryItem, historyOf } from "./store/history.ts";
-import { type Window, windowOf } from "./window.ts";
 
 const MAX_KEPT_TOKENS = 20_000;
 const QUOTED_PROMPT_CHARS = 4_000;

@@ -5,11 +5,11 @@ import { plural } from "../domain/text.ts";
 import type { ModelRequest } from "../engine/request/attempt.ts";
 import type { ProviderFailure } from "../engine/request/provider-failure.ts";
 import { estimateMessageTokens } from "../engine/tokens.ts";
+import { fitted, SMALL_RESULT_TOKENS, windowOf } from "../engine/window.ts";
 import { compact } from "./compaction.ts";
 import type { Kit } from "./kit.ts";
 import { omissionsToTry } from "./quarantine.ts";
 import type { Omission } from "./store/entries.ts";
-import { fitted, SMALL_RESULT_TOKENS, windowOf } from "./window.ts";
 
 const WARN_AT_SHARE_OF_THRESHOLD = 0.85;
 const CRAMPED_SHARE_OF_WINDOW = 0.6;

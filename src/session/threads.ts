@@ -24,6 +24,7 @@ export interface ThreadRequest {
 export class Threads {
   readonly home: Home;
   readonly #open = new Map<string, Thread>();
+  readonly #closing = new Map<string, Promise<void>>();
 
   /** When each thread was first found with no client and no work. Only where threads are kept for a client's return. */
   #unusedSince: WeakMap<Thread, number> | undefined;
@@ -61,6 +62,7 @@ export class Threads {
   /** A thread that is open and in use, or kept, is joined as it is. Any other is opened afresh, as this request describes it. */
   async load(id: string, request: ThreadRequest): Promise<Thread> {
     const workspace = workspaceFor(request);
+    await this.#closing.get(id);
     const open = this.#open.get(id);
     if (open && (isInUse(open) || this.#isKeptAs(open, workspace, request))) {
       this.#unusedSince?.delete(open);
@@ -93,12 +95,17 @@ export class Threads {
 
   async close(id: string): Promise<void> {
     const thread = this.#open.get(id);
+    if (thread)
+      this.#closing.set(
+        id,
+        thread.close().finally(() => this.#closing.delete(id)),
+      );
     this.#open.delete(id);
-    await thread?.close();
+    await this.#closing.get(id);
   }
 
   async closeAll(): Promise<void> {
-    await Promise.allSettled([...this.#open.keys()].map((id) => this.close(id)));
+    await Promise.allSettled([...this.#open.keys(), ...this.#closing.keys()].map((id) => this.close(id)));
   }
 
   /** Deleting a thread that is not there is no error. */

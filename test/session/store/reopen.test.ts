@@ -220,6 +220,19 @@ test("close cancels the turn and ends its command; delete removes the thread", a
   }
 });
 
+test("a load that follows a close at once waits for it", async ({ editor, model, job, workspace }) => {
+  const { sessionId } = editor;
+  editor.approveAll();
+  model.will(call("bash", { command: job.command }), say("Back."));
+  const turn = editor.prompt("run it");
+  await job.started;
+  const closed = editor.request("session/close", { sessionId });
+  await editor.request("session/resume", { sessionId, cwd: workspace.root, mcpServers: [] });
+  await Promise.all([turn, closed]);
+  expect(await editor.prompt("go on")).toMatchObject({ stopReason: "end_turn" });
+  expect(editor.text()).toBe("Back.");
+});
+
 test("the list is titled, newest first, without empty threads, under each spelling of a folder", async ({
   editor,
   model,

@@ -1,7 +1,7 @@
 import type { Context, ToolResultMessage } from "@mariozechner/pi-ai";
 import { head, tail } from "../domain/text.ts";
-import type { AnyModel } from "../engine/models/catalogue.ts";
-import { contextTokens, estimateTextTokens } from "../engine/tokens.ts";
+import type { AnyModel } from "./models/catalogue.ts";
+import { contextTokens, estimateTextTokens } from "./tokens.ts";
 
 const PI_OUTPUT_CAP = 32_000;
 /** A result up to this size is never shortened. */
