@@ -105,6 +105,7 @@ test("a dry run, and an undo of nothing, write nothing", async ({ cli, userHome 
 test.for([
   ['{\n  "theme": "One Dark"\n  "vim_mode": true\n}', "settings.json:3: this is not valid JSON"],
   ['{"agent_servers": []}', '"agent_servers" is a list'],
+  ['{"agent_servers": {"Brigade": {"env": ["A=1"]}}}', '"env" must be an object'],
   ["[]", "the file is a list"],
   ['{"agent_servers": {}, "agent_servers": {}}', '"agent_servers" twice'],
   ["\0\x01\x02", "not text"],

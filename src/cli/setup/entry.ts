@@ -41,6 +41,8 @@ export function withEntry(path: string, text: string, wanted: Launch): string {
   let result = text;
   for (const [key, value] of Object.entries(fixed))
     if (!isDeepStrictEqual(entry.fields[key], value)) result = withValue(result, [...at, key], value);
+  if (!["object", "null", undefined].includes(nodeAt(text, ...at, "env")?.type))
+    throw new Failure("bad-input", `${withTilde(path)}: Brigade's "env" must be an object of names and values.`);
   const ownEnv = fieldsOf(entry.fields.env);
   for (const [name, value] of Object.entries(env)) {
     if (name in ownEnv) continue;
