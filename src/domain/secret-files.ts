@@ -12,6 +12,8 @@ const SECRET_PLACES = [
   /\/\.gnupg\/./,
   /\/(\.aws\/credentials|\.kube\/config|\.docker\/config\.json|gh\/hosts\.yml|\.cargo\/credentials)$/,
   /\/gcloud\/(application_default_credentials\.json|(credentials|access_tokens)\.db)$/,
+  /\/\.brigade\/(auth|models)\.json[^/]*$/,
+  /\/mcp-auth\/[^/]*-[\da-f]{24}\.json[^/]*$/,
   /^\/proc\/.+\/environ$/,
 ];
 
