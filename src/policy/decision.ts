@@ -1,6 +1,8 @@
 import type { Decision, Grant } from "../domain/approval.ts";
 import { clip, listed, oneLine } from "../domain/text.ts";
 
+const MAX_LABEL_CHARS = 100;
+
 export function allow(reason: string): Decision {
   return { effect: "allow", reason };
 }
@@ -28,7 +30,8 @@ export function strictest(decisions: readonly Decision[], otherwise: Decision): 
   const covers = [...new Set(grants.map((grant) => grant.covers))];
   const rules = [...new Set(grants.flatMap((grant) => grant.rules))];
   // A button has room to name only a few things, and must name all that it grants.
-  return ask(first.reason, covers.length > 3 ? undefined : { covers: listed(covers), rules });
+  const fits = covers.length === 1 || (covers.length <= 3 && listed(covers).length <= MAX_LABEL_CHARS);
+  return ask(first.reason, fits ? { covers: listed(covers), rules } : undefined);
 }
 
 /** Someone else's text, made fit to stand in a one-line reason. */

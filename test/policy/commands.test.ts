@@ -115,7 +115,7 @@ npm test && rm x  ·  npm test > x  ·  NODE_OPTIONS=x npm test  ·  npm test $(
 });
 
 test.each([
-  ["npm test -- a", ["bash(npm test*)"]],
+  ["npm test -- a", ["bash(npm test *)"]],
   ["rm -rf build", ["bash(rm -rf build)"]],
   ["rm '*'", [String.raw`bash(rm '\*')`]],
   ["rm *", undefined],
@@ -124,6 +124,21 @@ test.each([
   ["sudo ls", undefined],
 ])("always is narrow, or not offered: %s", async (command, rules) => {
   expect((await judge(command)).grant?.rules).toEqual(rules);
+});
+
+test.each([
+  ["yarn test", "yarn test src", "yarn test:reset-db"],
+  ["git commit -m a", "git commit", "git commit-graph write"],
+  ["npm run build", "npm run build -- --watch", "npm run build:deploy"],
+])("always for %s covers what its label says, and no longer name", async (approved, covered, other) => {
+  const saving = gate();
+  await saving.grant((await judge(approved)).grant);
+  expect([(await judge(covered, saving)).effect, (await judge(other, saving)).effect]).toEqual(["allow", "ask"]);
+});
+
+test("always is not offered for more than its label can name", async () => {
+  expect((await judge("touch a && rm b")).grant?.covers).toBe('exactly "touch a" and exactly "rm b"');
+  expect((await judge(`touch ${"a".repeat(100)} && rm b`)).grant).toBeUndefined();
 });
 
 test("a star that was saved as text is no wildcard", async () => {

@@ -94,10 +94,8 @@ function spellings(args: readonly Arg[]): Arg[][] {
 export function grantFor(step: RunStep, exactly: boolean): Grant | undefined {
   const text = commandText(step);
   if (!exactly) {
-    const [subcommand] = SUBCOMMANDS.exec(text) ?? [];
-    const [script] = SCRIPTS.exec(text) ?? [];
-    if (subcommand) return { covers: `"${subcommand}" commands`, rules: [`bash(${subcommand}*)`] };
-    if (script) return { covers: `"${script}" commands`, rules: [`bash(${script} *)`] };
+    const [prefix] = SUBCOMMANDS.exec(text) ?? SCRIPTS.exec(text) ?? [];
+    if (prefix) return { covers: `"${prefix}" commands`, rules: [`bash(${prefix} *)`] };
   }
   const varies =
     step.input !== "closed" ||
