@@ -1,6 +1,6 @@
 import { forgetTrust, storeTrust } from "../config/trust.ts";
 import { Queue } from "../domain/async.ts";
-import { clip, listed } from "../domain/text.ts";
+import { listed } from "../domain/text.ts";
 import { askOwnQuestion } from "./own-question.ts";
 import type { Thread } from "./thread.ts";
 
@@ -45,9 +45,8 @@ export class WorkspaceTrust {
   async ask(why: string, signal: AbortSignal): Promise<void> {
     const thread = this.#thread;
     const { fingerprint, loosening } = thread.trust;
-    const settings = Object.entries(loosening).map(
-      ([name, value]) => `\n- ${name}: ${clip(JSON.stringify(value), 2000)}`,
-    );
+    // Never cut: the user would be trusting a command that they were not shown.
+    const settings = Object.entries(loosening).map(([name, value]) => `\n- ${name}: ${JSON.stringify(value)}`);
     const reason = `${why} Trust lets it run its own programs and change your settings.${settings.join("")}`;
     const labels = {
       once: "Trust it for this thread",
