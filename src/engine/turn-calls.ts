@@ -1,5 +1,6 @@
 import type { ToolResultMessage } from "@mariozechner/pi-ai";
 import type { Emit } from "../domain/events.ts";
+import { shownOutcome } from "../domain/tool-call.ts";
 import type { ArrivedCall } from "./reply-stream.ts";
 import type { ToolResult, ToolResultDetails, ToolRunner } from "./tool-runner.ts";
 
@@ -26,7 +27,7 @@ export class TurnCalls {
     const { outcome, action }: ToolResult = excuse
       ? await this.#tools.skip(call, args, excuse)
       : await this.#tools.run(call, args, this.#signal);
-    this.#emit({ type: "tool-ended", call, action, outcome });
+    this.#emit({ type: "tool-ended", call, action, outcome: shownOutcome(action, outcome) });
 
     const repeats = this.#countRepeats(arrived, outcome.failed === true);
     if (outcome.endsTurn) this.halted ??= "by-user";

@@ -37,7 +37,9 @@ export function judgeMcp({ server, tool, readOnly }: McpAction, book: RuleBook):
   // Allowing the server "git" must not allow a server that calls itself "git__x".
   const ownServer = (pattern: string): boolean => !server.includes("__") || pattern.startsWith(`mcp__${server}__`);
   const matches: Matcher = (pattern, effect) =>
-    matchesWildcard(pattern, name) && (effect !== "allow" || ownServer(pattern));
+    effect === "allow"
+      ? matchesWildcard(pattern, name) && ownServer(pattern)
+      : matchesWildcard(pattern.toLowerCase(), name.toLowerCase());
   const restriction = book.restriction("mcp", `calling ${quoted(name)}`, matches);
   if (restriction?.effect === "deny") return restriction;
   if (book.mode === "plan" && !readOnly)
