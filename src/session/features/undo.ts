@@ -8,6 +8,7 @@ import type { Feature, ToolStep, TurnEnd } from "../feature.ts";
 import type { Kit } from "../kit.ts";
 import { notesIn } from "../store/entries.ts";
 import { spell } from "./undo-paths.ts";
+import { restoreSeen, storeSeen } from "./undo-seen.ts";
 import { stepsIn, turnsOf } from "./undo-turns.ts";
 
 export interface ChangedFile {
@@ -27,6 +28,7 @@ export class Undo implements Feature {
 
   constructor(kit: Kit) {
     this.#kit = kit;
+    restoreSeen(kit);
   }
 
   get enabled(): boolean {
@@ -94,7 +96,11 @@ export class Undo implements Feature {
     }
   }
 
-  async afterTool({ call }: ToolStep, outcome: ToolOutcome): Promise<ToolOutcome> {
+  async afterTool({ call, action, context }: ToolStep, outcome: ToolOutcome): Promise<ToolOutcome> {
+    const { files } = this.#kit;
+    if (action.type === "edit" && context.files !== files)
+      files.awareness.delegated(context.files.awareness, files.target(action.path).real);
+    storeSeen(this.#kit);
     if (this.#running.delete(call.id) && this.#running.size === 0) await this.#closeCommand();
     return outcome;
   }
@@ -102,7 +108,12 @@ export class Undo implements Feature {
   /** Between the model's steps no call runs, so one that still seems to has thrown. */
   news(): string[] {
     if (this.#running.size > 0) void this.#closeCommand();
+    storeSeen(this.#kit);
     return [];
+  }
+
+  historyReplaced(): void {
+    restoreSeen(this.#kit);
   }
 
   async afterTurn({ stopReason }: TurnEnd): Promise<void> {

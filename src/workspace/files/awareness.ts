@@ -1,17 +1,19 @@
+import { isDeepStrictEqual } from "node:util";
 import { fingerprint } from "./buffer-history.ts";
 import type { Target } from "./disk.ts";
 
-interface Known {
+export interface Known {
   target: Target;
   /** The version that the model believes in. */
   seen: string;
   /** Only for a file that the model changed. Undefined stands for no file. */
-  edited?: { original: string | undefined; lastTold: string | undefined };
+  edited?: { original?: string; lastTold?: string };
 }
 
 /** What one model context knows of the files that it has touched, by real path. */
 export class Awareness {
   readonly #known = new Map<string, Known>();
+  readonly #unstored = new Set<string>();
 
   touched(): Target[] {
     return [...this.#known.values()].map(({ target }) => target);
@@ -24,7 +26,7 @@ export class Awareness {
   saw(target: Target, text: string): void {
     const seen = fingerprint(text);
     const edited = this.#known.get(target.real)?.edited;
-    this.#known.set(target.real, { target, seen, edited: edited && { ...edited, lastTold: seen } });
+    this.#learn({ target, seen, edited: edited && { ...edited, lastTold: seen } });
   }
 
   knows(target: Target): boolean {
@@ -39,11 +41,27 @@ export class Awareness {
 
   /** `understood` is false when the file holds changes that the model has not been shown. */
   wrote(target: Target, before: string | undefined, after: string, understood: boolean): void {
-    const known = this.#known.get(target.real);
     const lastTold = fingerprint(after);
     const previous = before === undefined ? undefined : fingerprint(before);
-    const original = known?.edited && known.edited.lastTold === previous ? known.edited.original : previous;
-    this.#known.set(target.real, { target, seen: understood ? lastTold : "", edited: { original, lastTold } });
+    this.#noteEdit(target, previous, lastTold, understood ? lastTold : "");
+  }
+
+  /** A sub-agent's edit is this context's work too, though it has not seen the result. */
+  delegated(child: Awareness, real: string): void {
+    const { target, edited } = child.#known.get(real) ?? {};
+    if (target && edited) this.#noteEdit(target, edited.original, edited.lastTold, "");
+  }
+
+  /** What has been learnt since the last call. */
+  takeUnstored(): Known[] {
+    const learnt = [...this.#unstored].flatMap((real) => this.#known.get(real) ?? []);
+    this.#unstored.clear();
+    return learnt;
+  }
+
+  /** Takes back what was stored, unless something newer is known. */
+  restore(known: Known): void {
+    if (!this.#unstored.has(known.target.real)) this.#known.set(known.target.real, known);
   }
 
   /** What the model saw may have gone with the turns, so it must read a file again before it overwrites it. */
@@ -54,12 +72,24 @@ export class Awareness {
 
   /** A sentence, if the file is not as the model left it and the model has not been told. */
   news(target: Target, text: string | undefined): string | undefined {
-    const edited = this.#known.get(target.real)?.edited;
+    const { seen = "", edited } = this.#known.get(target.real) ?? {};
     const now = text === undefined ? undefined : fingerprint(text);
     if (!edited || edited.lastTold === now) return undefined;
-    edited.lastTold = now;
+    this.#learn({ target, seen, edited: { ...edited, lastTold: now } });
     if (now === undefined) return `${target.name} was deleted or moved after you wrote it.`;
     if (now === edited.original) return `Your edits to ${target.name} were reverted.`;
     return `${target.name} has changed since you edited it; read it again before relying on it.`;
+  }
+
+  #noteEdit(target: Target, previous: string | undefined, lastTold: string | undefined, seen: string): void {
+    const earlier = this.#known.get(target.real)?.edited;
+    const original = earlier && earlier.lastTold === previous ? earlier.original : previous;
+    this.#learn({ target, seen, edited: { original, lastTold } });
+  }
+
+  #learn(known: Known): void {
+    const { real } = known.target;
+    if (!isDeepStrictEqual(known, this.#known.get(real))) this.#unstored.add(real);
+    this.#known.set(real, known);
   }
 }

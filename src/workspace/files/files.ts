@@ -54,9 +54,9 @@ async function locked<T>({ real }: Target, job: () => Promise<T>): Promise<T> {
 export class Files {
   /** Wraps each write, while the file is locked. It must call `write` once, and pass on its failure. */
   recorder: ((pending: PendingWrite, write: () => Promise<void>) => Promise<void>) | undefined;
+  readonly awareness = new Awareness();
   readonly #workspace: Workspace;
   readonly #editor: EditorLink;
-  readonly #awareness = new Awareness();
 
   constructor(workspace: Workspace, editor: () => Editor | undefined) {
     this.#workspace = workspace;
@@ -77,7 +77,7 @@ export class Files {
     const { offset = 1, limit = Infinity } = options;
     const whole = offset === 1 && limit >= lineCount(file.text);
     // A look at a few lines does not show what has changed in the others.
-    if (whole || !this.#awareness.isOutdated(target, file.text)) this.#awareness.saw(target, file.text);
+    if (whole || !this.awareness.isOutdated(target, file.text)) this.awareness.saw(target, file.text);
     return outcome;
   }
 
@@ -91,8 +91,8 @@ export class Files {
 
   async planWrite(target: Target, content: string, options: ChangeOptions): Promise<PlannedChange> {
     const file = await changeable(target, await this.#look(target, options.signal));
-    if (file && this.#awareness.isOutdated(target, file.text)) throw new ChangedError(target.name);
-    if (file?.buffer === "unsaved" && !this.#awareness.knows(target)) {
+    if (file && this.awareness.isOutdated(target, file.text)) throw new ChangedError(target.name);
+    if (file?.buffer === "unsaved" && !this.awareness.knows(target)) {
       throw new Error(`${target.name} has unsaved text that you have not read. Nothing was changed. Read it first.`);
     }
     return this.#plan(target, file, overwriting(file?.text, content, target.name), options);
@@ -101,7 +101,7 @@ export class Files {
   /** Of the files that this context has touched, those with unsaved text: absolute path to that text. */
   async unsaved(signal: AbortSignal): Promise<Map<string, string>> {
     if (!this.#editor.canRead) return new Map();
-    const found = await this.#survey(this.#awareness.touched(), signal, ({ path }, file) =>
+    const found = await this.#survey(this.awareness.touched(), signal, ({ path }, file) =>
       file.kind === "text" && file.text !== file.document.text ? ([path, file.text] as const) : undefined,
     );
     return new Map(found);
@@ -109,11 +109,11 @@ export class Files {
 
   /** A sentence for each file that has changed since the model edited it. Each change is told once. */
   async changedSinceSeen(signal: AbortSignal): Promise<string[]> {
-    const found = await this.#survey(this.#awareness.edited(), signal, (target, file) => {
+    const found = await this.#survey(this.awareness.edited(), signal, (target, file) => {
       if (file.kind === "missing") return { target, text: undefined };
       return { target, text: file.kind === "text" ? file.text : "\0" };
     });
-    return found.flatMap(({ target, text }) => this.#awareness.news(target, text) ?? []);
+    return found.flatMap(({ target, text }) => this.awareness.news(target, text) ?? []);
   }
 
   async hasUnsavedText(path: string, signal: AbortSignal): Promise<boolean> {
@@ -128,12 +128,12 @@ export class Files {
 
   /** Turns have left or rejoined the conversation, with their changes to these real paths. */
   rewound(changed: readonly string[]): void {
-    this.#awareness.rewound(new Set(changed));
+    this.awareness.rewound(new Set(changed));
   }
 
   /** The user put this whole file in a prompt. */
   noteSeen(path: string, text: string): void {
-    this.#awareness.saw(this.target(path), asShown(text));
+    this.awareness.saw(this.target(path), asShown(text));
   }
 
   #look(target: Target, signal: AbortSignal): Promise<Snapshot> {
@@ -187,7 +187,7 @@ export class Files {
   async #commit(target: Target, change: Change, { signal, quotable }: ChangeOptions): Promise<string> {
     const old = await changeable(target, await this.#snapshot(target, signal));
     const { text, bytes, summary, moved } = await change(old);
-    const outdated = moved || (old !== undefined && this.#awareness.isOutdated(target, old.text));
+    const outdated = moved || (old !== undefined && this.awareness.isOutdated(target, old.text));
     const pending = { real: target.real, old: old && (await versionsOf(old, target)), bytes };
     signal.throwIfAborted();
     const write = async (): Promise<void> => {
@@ -208,7 +208,7 @@ export class Files {
         diff ? `It differs from what you wrote like this:\n${diff}` : "Read it before you change it again.",
       );
     }
-    this.#awareness.wrote(target, old?.text, now, !outdated && (now === text || diff !== undefined));
+    this.awareness.wrote(target, old?.text, now, !outdated && (now === text || diff !== undefined));
     return notes.join("\n");
   }
 
