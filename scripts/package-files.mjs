@@ -1,12 +1,11 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { build } from "esbuild";
 import { importSource } from "./import-source.mjs";
 import { licenceNotices } from "./licences.mjs";
 
 /** Writes what ships beside the bundles: their licences, and the settings' JSON Schema. */
 export async function writePackageFiles(root, metafiles) {
-  const [{ SettingsSchema }, web] = await Promise.all([importSource("src/config/schema.ts"), webMetafile(root)]);
+  const { SettingsSchema } = await importSource("src/config/schema.ts");
   // The last two keywords tell VS Code's and Zed's JSON server what Brigade's parser accepts.
   const schema = {
     $schema: "http://json-schema.org/draft-07/schema#",
@@ -15,11 +14,5 @@ export async function writePackageFiles(root, metafiles) {
     allowTrailingCommas: true,
   };
   await writeFile(join(root, "dist", "config.schema.json"), `${JSON.stringify(schema, null, 2)}\n`);
-  await writeFile(join(root, "dist", "THIRD-PARTY-LICENSES.txt"), licenceNotices(root, [...metafiles, web]));
-}
-
-async function webMetafile(root) {
-  const entryPoints = ["src/clients/web/main.tsx", "src/clients/web/styles/main.css"];
-  const dryRun = { outdir: "dist/web", write: false, metafile: true, logLevel: "error" };
-  return (await build({ absWorkingDir: root, entryPoints, bundle: true, format: "esm", ...dryRun })).metafile;
+  await writeFile(join(root, "dist", "THIRD-PARTY-LICENSES.txt"), licenceNotices(root, metafiles));
 }
