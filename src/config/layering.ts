@@ -9,7 +9,11 @@ const ADDITIVE = ["permissions", "hooks", "web", "sandbox", "redaction"];
 /** A workspace's value for these counts without trust when the test says that it is no looser than the user's. */
 const TIGHTENS: Record<string, (workspace: unknown, user: unknown) => boolean> = {
   $schema: () => true,
-  mode: (workspace, user) => strictness(workspace) <= strictness(user ?? DEFAULT_MODE),
+  // Leaving `auto` for a mode that asks more would also leave the sandbox, for the commands that a rule allows.
+  mode: (workspace, user) =>
+    user === "auto"
+      ? workspace === "plan" || workspace === "auto"
+      : strictness(workspace) <= strictness(user ?? DEFAULT_MODE),
   "permissions.ask": () => true,
   "permissions.deny": () => true,
   "memory.extract": (workspace) => workspace === false,

@@ -68,6 +68,10 @@ export class Gate {
     return fencesOf(this.#policy());
   }
 
+  isSecret(path: string): boolean {
+    return this.#places.isSecret(this.#places.locate(path));
+  }
+
   /** The user chose "always". Rejects with a `Failure` when the rules cannot be saved. */
   grant({ rules }: Grant): Promise<void> {
     return this.saved.add(rules);

@@ -5,7 +5,6 @@ import { withTilde } from "../config/home.ts";
 import { readUserText } from "../config/user-text.ts";
 import { messageOf } from "../domain/failure.ts";
 import { displayPath, isWithin } from "../domain/paths.ts";
-import { isSecretFile } from "../domain/secret-files.ts";
 import { tagged } from "../domain/tags.ts";
 import { importsOf } from "./imports.ts";
 import type { PromptSources } from "./layers.ts";
@@ -97,10 +96,10 @@ class RuleReader implements Rules {
   }
 
   #mayRead(path: string, real: string, reach: Reach): boolean {
+    if (this.#sources.isSecret(path)) return false;
     const access = this.#sources.readAccess(path);
     if (access !== "ask") return access === "allow";
-    if (!reach || isSecretFile(path) || isSecretFile(real)) return false;
-    if (reach === "anywhere") return real !== this.#sources.home.path("auth.json");
+    if (!reach || reach === "anywhere") return reach === "anywhere";
     return isWithin(realpathSync(reach.within), real) && PROSE.test(real);
   }
 }

@@ -3,12 +3,10 @@ import { notice } from "../domain/events.ts";
 import { messageOf } from "../domain/failure.ts";
 import { escapeMarkdown, fileLink } from "../domain/markdown.ts";
 import type { Mention, PromptPart } from "../domain/prompt.ts";
-import { isSecretFile } from "../domain/secret-files.ts";
 import { tagged } from "../domain/tags.ts";
 import { head } from "../domain/text.ts";
 import { read } from "../tools/read.ts";
 import { IMAGE_LIMITS, isTooLarge, sniffImage } from "../workspace/files/image.ts";
-import { realPath } from "../workspace/real-path.ts";
 import type { Kit } from "./kit.ts";
 import { text } from "./store/history.ts";
 
@@ -60,7 +58,7 @@ async function attachment(kit: Kit, mention: Mention, signal: AbortSignal): Prom
   const wrap = (body: string): Block =>
     text(tagged("attachment", body, { path: shown, lines: lines && `${lines.first}-${lines.last}` }));
   const access = kit.gate.readAccess(path);
-  const secret = access === "ask" && (isSecretFile(path) || isSecretFile(realPath(path)));
+  const secret = access === "ask" && kit.gate.isSecret(path);
   if (access === "deny" || secret) {
     const why = secret ? "it may hold secrets. The model can ask to read it" : "a rule denies reading it";
     kit.thread.emit(notice("warning", `${fileLink(shown, path)} was not attached, because ${why}.`));

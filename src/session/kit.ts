@@ -105,7 +105,12 @@ export class Kit {
       },
       afterRequest: (call) => this.countCall(call),
     });
-    this.promptSources = { home, root: workspace.root, readAccess: (path) => this.gate.readAccess(path) };
+    this.promptSources = {
+      home,
+      root: workspace.root,
+      readAccess: (path) => this.gate.readAccess(path),
+      isSecret: (path) => this.gate.isSecret(path),
+    };
     this.claimCallId = new CallIds(journal.entries).claim;
     this.provenance = new Provenance(journal);
     this.dialogue = new Dialogue(thread);
@@ -169,9 +174,18 @@ export class Kit {
 
   toolContext(signal: AbortSignal): ToolContext {
     const { workspace, choices } = this.thread;
-    const { readAccess } = this.promptSources;
+    const { readAccess, isSecret } = this.promptSources;
     const seesImages = choices.model.input.includes("image");
-    return { workspace, files: this.files, shell: this.shell, signal, seesImages, readAccess, output: () => {} };
+    return {
+      workspace,
+      files: this.files,
+      shell: this.shell,
+      signal,
+      seesImages,
+      readAccess,
+      isSecret,
+      output: () => {},
+    };
   }
 
   async buildSystemPrompt(): Promise<string> {

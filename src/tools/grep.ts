@@ -2,7 +2,6 @@ import { join, relative } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { isWithin } from "../domain/paths.ts";
 import { printable, withNotes } from "../domain/result-text.ts";
-import { isSecretFile } from "../domain/secret-files.ts";
 import { plural } from "../domain/text.ts";
 import { realPath } from "../workspace/real-path.ts";
 import type { FoundText } from "../workspace/search/find-text.ts";
@@ -66,7 +65,7 @@ function visibility(target: Target, context: ToolContext): (path: string) => boo
     if (path === target.path) return true;
     const real = join(realTarget, relative(target.path, path));
     const isOutside = !realFolders.some((folder) => isWithin(folder, real));
-    return isOutside && !isSecretFile(path) && !isSecretFile(real);
+    return isOutside && !context.isSecret(path);
   };
 }
 

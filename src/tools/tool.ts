@@ -15,6 +15,7 @@ export interface ToolContext {
   seesImages: boolean;
   /** What the gate would say to a read of this path, so that a tool shows no text that `read` would not. */
   readAccess(path: string): Effect;
+  isSecret(path: string): boolean;
   /** Streams text to the call's tile while it runs. */
   output(chunk: string): void;
 }

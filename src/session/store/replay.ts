@@ -1,7 +1,7 @@
 import type { AssistantMessage, ToolResultMessage } from "@mariozechner/pi-ai";
 import type { Action } from "../../domain/action.ts";
 import type { ThreadEvent } from "../../domain/events.ts";
-import type { ToolCallRef, ToolOutcome } from "../../domain/tool-call.ts";
+import { shownOutcome, type ToolCallRef, type ToolOutcome } from "../../domain/tool-call.ts";
 import type { ToolResultDetails } from "../../engine/tool-runner.ts";
 import { type Entry, type MessageBody, noteIn } from "./entries.ts";
 import { INTERRUPTED } from "./history.ts";
@@ -96,7 +96,7 @@ class Replay {
   #end(call: ToolCallRef, outcome: ToolOutcome): void {
     const { action } = this.#open(call);
     if (outcome.exit) this.events.push({ type: "tool-output", call, chunk: `${outcome.text}\n`, recent: outcome.text });
-    this.events.push({ type: "tool-ended", call, action, outcome });
+    this.events.push({ type: "tool-ended", call, action, outcome: shownOutcome(action, outcome) });
     this.#tiles.delete(call.id);
     this.#expected.delete(call.id);
   }
