@@ -105,12 +105,11 @@ describe("commands", () => {
 
   test("the built program offers each command", async ({ cli }) => {
     const { stdout } = await cli(["--help"]);
+    expect(stdout).toContain("Example:\n  brigade ");
     for (const command of program.commands) expect(stdout).toMatch(new RegExp(`^ {2}${command.name()} `, "m"));
   });
 
-  // The subcommands of `memory` share its examples.
-  const withExamples = below(program).filter((each) => each.parent.name() !== "memory");
-  test.for(withExamples.map((each) => [nameOf(each), each]))("%s has --help with an example", ([name, command]) => {
+  test.for(below(program).map((each) => [nameOf(each), each]))("%s has --help with an example", ([name, command]) => {
     let help = "";
     command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
     expect(help.split(/^Examples?:$/m)[1]).toContain(name);
@@ -118,6 +117,10 @@ describe("commands", () => {
 
   test.for([
     [["docter"], "doctor"],
+    [["sessions", "exprot", "id"], '"export"'],
+    [["memory", "serch", "port"], '"search"'],
+    [["skills", "lst"], '"list"'],
+    [["audit", "verfy"], '"verify"'],
     [["setup", "zed", "--dryrun"], "--dry-run"],
     [["sessions", "list", "--jsn"], "--json"],
   ])("the mistyped %j gets a suggestion", async ([args, right], { cli }) => {

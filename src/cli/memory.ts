@@ -37,11 +37,12 @@ type Run = (store: MemoryStore, words: string, options: Options) => Promise<Outp
 export function register(program: Command, home: Home): void {
   const memory = program.command("memory").description("list, search and change what Brigade remembers");
   memory.addHelpText("after", EXAMPLES);
-  const define = (usage: string, description: string, run: Run): Command => {
+  const define = (usage: string, description: string, example: string, run: Run): Command => {
     const command = memory.command(usage, { isDefault: usage === "list" }).description(description);
     return command
       .option("--workspace <folder>", "the project's root", ".")
       .option("--json", "print JSON")
+      .addHelpText("after", `\nExample:\n  brigade memory ${command.name()} ${example}`)
       .action(async () => {
         const options = command.opts<Options>();
         const root = resolve(options.workspace);
@@ -53,17 +54,17 @@ export function register(program: Command, home: Home): void {
       });
   };
   const segment = ["--segment <name>", "identity, preference, project and so on", requireSegment] as const;
-  define("list", "show every record, newest first", list).option(...segment);
-  define("search <words...>", "show the best matches", search)
+  define("list", "show every record, newest first", "--segment project", list).option(...segment);
+  define("search <words...>", "show the best matches", "database", search)
     .option(...segment)
     .option("--limit <count>", "how many at most", "10");
-  define("add <text...>", "save a record", add)
+  define("add <text...>", "save a record", '"Postgres listens on 5433"', add)
     .option(...segment)
     .option("--importance <number>", "from 0 to 1")
     .option("--supersedes <id>", "the record that it replaces")
     .option("--private", "keep it for this workspace, out of its files");
-  define("forget <id-or-text...>", "erase a record", forget);
-  define("export", "print every record as JSON Lines", exportAll);
+  define("forget <id-or-text...>", "erase a record", "5433", forget);
+  define("export", "print every record as JSON Lines", "> memory.jsonl", exportAll);
 }
 
 async function list(store: MemoryStore, _: string, { segment }: Options): Promise<Output> {

@@ -3,6 +3,7 @@ import { log } from "../audit/log.ts";
 import type { Home } from "../config/home.ts";
 import { VERSION } from "../config/version.ts";
 import { Failure, messageOf } from "../domain/failure.ts";
+import { didYouMean } from "../domain/text.ts";
 import { register as acp } from "./acp.ts";
 import { register as audit } from "./audit.ts";
 import { register as chat } from "./chat.ts";
@@ -41,8 +42,10 @@ export async function runProgram(home: Home, args: string[]): Promise<void> {
   const program = new Command("brigade")
     .description("A coding agent that lives in your editor, over the Agent Client Protocol.")
     .version(VERSION)
+    .addHelpText("after", "\nExample:\n  brigade setup zed")
     .showHelpAfterError("Run it with --help to see how.");
   for (const register of COMMANDS) register(program, home);
+  for (const group of program.commands) group.hook("preSubcommand", refuseUnknown);
   try {
     await program.parseAsync(withChatImplied(withoutServeWords(args)), { from: "user" });
   } catch (error) {
@@ -50,6 +53,13 @@ export async function runProgram(home: Home, args: string[]): Promise<void> {
     process.stderr.write(`brigade: ${messageOf(error)}\n`);
     process.exitCode = 1;
   }
+}
+
+/** Commander hands a mistyped subcommand to the default one as an argument, and suggests nothing. */
+function refuseUnknown({ args: [word], commands }: Command): void {
+  const names = commands.map((command) => command.name());
+  if (word === undefined || word === "help" || word.startsWith("-") || names.includes(word)) return;
+  throw new Failure("bad-input", `"${word}" is not one of ${names.join(", ")}.${didYouMean(word, names)}`);
 }
 
 /** To sign in, some editors add `login` to the arguments that they start the agent with. */

@@ -1,7 +1,5 @@
 import type { Command } from "commander";
 import type { Home } from "../config/home.ts";
-import { Failure } from "../domain/failure.ts";
-import { didYouMean } from "../domain/text.ts";
 import type { SkillsAction, SkillsOptions } from "./skills-actions.ts";
 
 interface Subcommand {
@@ -46,19 +44,11 @@ export function register(program: Command, home: Home): void {
     const { name, description, argument } = subcommand;
     const command = skills.command(name, { isDefault: name === "list" }).description(description);
     if (argument) command.argument("<name>", argument);
-    if (name === "list") command.allowExcessArguments().hook("preAction", () => refuseUnknown(command.args[0]));
     command.addHelpText("after", examples([subcommand])).action(async () => {
       const { runSkillsAction } = await import("./skills-actions.ts");
       await runSkillsAction(name, command.args[0] ?? "", home, skills.opts<SkillsOptions>());
     });
   }
-}
-
-/** A mistyped subcommand arrives as an argument of the default one. */
-function refuseUnknown(word: string | undefined): void {
-  if (word === undefined) return;
-  const names = SUBCOMMANDS.map(({ name }) => name);
-  throw new Failure("bad-input", `"${word}" is not one of ${names.join(", ")}.${didYouMean(word, names)}`);
 }
 
 function examples(subcommands: Subcommand[]): string {
