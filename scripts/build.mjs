@@ -38,10 +38,14 @@ async function splitIntoChunks() {
   }
   return outputFiles
     .map(({ path, text }) => ({ name: basename(path), text }))
-    .filter(({ name }) => reachable.has(`dist/chunks/${name}`));
+    .filter(({ name }) => reachable.has(`dist/chunks/${name}`))
+    .map(({ name, text }) => {
+      const { entryPoint } = metafile.outputs[`dist/chunks/${name}`];
+      return { name, text, wrapsCommonJs: metafile.inputs[entryPoint]?.format === "cjs" };
+    });
 }
 
-async function toCommonJs({ name, text }) {
+async function toCommonJs({ name, text, wrapsCommonJs }) {
   const { code } = await transform(text, {
     format: "cjs",
     platform: "node",
@@ -51,7 +55,12 @@ async function toCommonJs({ name, text }) {
     define: { "import.meta.url": "importMetaUrl" },
   });
   const metaUrl = 'var importMetaUrl=require("node:url").pathToFileURL(__filename).href;';
-  return { name, code: `"use strict";${code.includes("importMetaUrl") ? metaUrl : ""}${code}` };
+  // Node's `import()` of a CommonJS package gives its exports by name too, and libraries count on that. esbuild's does not.
+  const byName = "module.exports={...module.exports.default,__esModule:true,default:module.exports.default};";
+  return {
+    name,
+    code: `"use strict";${code.includes("importMetaUrl") ? metaUrl : ""}${code}${wrapsCommonJs ? byName : ""}`,
+  };
 }
 
 const chunks = await Promise.all((await splitIntoChunks()).map(toCommonJs));

@@ -50,7 +50,6 @@ async function judge(action: Action, policy: Policy, posixShell: boolean): Promi
   if (action.type === "edit") return judgeEdit(policy.places.locate(action.path), policy);
   if (action.type === "fetch") return judgeFetch(action.url, policy.book);
   if (action.type !== "execute") return undefined;
-  // biome-ignore lint/style/noRestrictedImports: the rule takes policy/commands for the slash commands.
   const { judgeCommand } = await import("../policy/commands/judge.ts");
   return judgeCommand({ ...action, sandbox: undefined }, posixShell, policy);
 }

@@ -15,8 +15,11 @@ for (const options of [
   { api: "azure-openai-responses" },
   { api: "openai-codex-responses", apiKey: `a.${btoa(JSON.stringify(claims))}.c` },
   { api: "bedrock-converse-stream", env: AWS },
+  { api: "bedrock-converse-stream", env: { ...AWS, NO_PROXY: "127.0.0.1" } },
 ]) {
-  test(`${options.api} loads from the bundle, sends the prompt and reports a refusal`, async ({ standIn }) => {
+  test(`${options.api}${options.env?.NO_PROXY ? " with a proxy variable" : ""} loads from the bundle, sends the prompt and reports a refusal`, async ({
+    standIn,
+  }) => {
     const editor = await standIn.open(options);
     const refusal = json({ message: "No such model", error: { message: "No such model" } }, 404);
     standIn.only(refusal, refusal, refusal, refusal);
