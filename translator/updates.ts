@@ -1,5 +1,6 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import type { AgentEvent, Notice } from "../src/domain/events.ts";
+import { unescapeMarkdown } from "../src/domain/markdown.ts";
 import type { Viewer } from "./abilities.ts";
 import { toConfigOptions } from "./choices.ts";
 import { toContentBlock } from "./prompt.ts";
@@ -67,5 +68,5 @@ function toNotice({ severity, text }: Notice): SessionUpdate {
 
 /** Notices are plain text. */
 function plain(markdown: string): string {
-  return markdown.replace(/(?<!\\)\[((?:\\.|[^\]\\])*)\]\([^)]*\)/g, "$1").replace(/\\([\\`*_[\]<>|~])/g, "$1");
+  return unescapeMarkdown(markdown.replace(/(?<!\\)\[((?:\\.|[^\]\\])*)\]\([^)]*\)/g, "$1"));
 }

@@ -1,4 +1,5 @@
 import type { AnyMessage } from "@agentclientprotocol/sdk/unstable";
+import { isObject } from "../domain/json.ts";
 
 const OPENS_A_SESSION = ["session/new", "session/load", "session/resume", "session/fork"];
 
@@ -13,8 +14,4 @@ export function withMissingLists(message: AnyMessage): AnyMessage {
 function withServerLists(server: unknown): unknown {
   if (!isObject(server)) return server;
   return "url" in server ? { headers: [], ...server } : { args: [], env: [], ...server };
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

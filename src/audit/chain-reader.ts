@@ -1,7 +1,8 @@
 import { createReadStream, existsSync, readdirSync } from "node:fs";
 import type { Home } from "../config/home.ts";
+import { sha256 } from "../domain/hash.ts";
 import { plural } from "../domain/text.ts";
-import { AUDIT_FORMAT, type AuditLine, type Link, ORIGIN, readHead, sha256, unseal } from "./chain.ts";
+import { AUDIT_FORMAT, type AuditLine, type Link, ORIGIN, readHead, unseal } from "./chain.ts";
 
 export interface Verification {
   file: string;

@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { PRIVATE_FILE, PRIVATE_FOLDER, withTilde } from "../config/home.ts";
 import { Queue } from "../domain/async.ts";
 import { Failure, messageOf } from "../domain/failure.ts";
+import { sha256 } from "../domain/hash.ts";
 import {
   AUDIT_FORMAT,
   type AuditEvent,
@@ -12,7 +13,6 @@ import {
   ORIGIN,
   readHead,
   seal,
-  sha256,
   unseal,
 } from "./chain.ts";
 import { whileLocked } from "./chain-lock.ts";

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Home } from "../config/home.ts";
 import { codeOf } from "../domain/failure.ts";
+import { sha256 } from "../domain/hash.ts";
 import type { ToolIntent, ToolRecord } from "./tool-record.ts";
 
 export const AUDIT_FORMAT = 1;
@@ -40,10 +40,6 @@ export function chainPath(home: Home, workspaceRoot: string): string {
 /** The file that names the chain's last line, so that a chain which was cut short shows it. */
 export function headPath(chain: string): string {
   return chain.replace(/\.jsonl$/, ".head");
-}
-
-export function sha256(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
 }
 
 /** The hash covers the line's own text up to the `hash` field, so checking it needs no canonical JSON. */

@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { readFileSync, rmSync, statSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { writeAtomically } from "../config/atomic-write.ts";
+import { pathsIn } from "../config/folder.ts";
 import { type Home, withTilde, workspaceKey } from "../config/home.ts";
 import { Failure, messageOf } from "../domain/failure.ts";
 import { isWithin } from "../domain/paths.ts";
@@ -36,7 +37,7 @@ export function planWorkspace(home: Home, root: string): Erasure {
   const own = keyedEntries(home, new Set([key]));
   const threadFiles = threadFilesOf(home, [key]);
   const threads = threadFiles.map((file) => basename(file, ".jsonl"));
-  const outputs = entriesIn(home.path("output")).filter((path) =>
+  const outputs = pathsIn(home.path("output")).filter((path) =>
     threads.some((id) => basename(path).startsWith(`${id}-`)),
   );
   const memories = named(home.path("memory", key), /\.jsonl$/).flatMap(
@@ -57,7 +58,7 @@ export function planWorkspace(home: Home, root: string): Erasure {
 }
 
 export function planEverything(home: Home): Erasure {
-  const keys = new Set(STORES.flatMap((store) => entriesIn(home.path(store))).flatMap((path) => keyOf(path) ?? []));
+  const keys = new Set(STORES.flatMap((store) => pathsIn(home.path(store))).flatMap((path) => keyOf(path) ?? []));
   const paths = [...keyedEntries(home, keys), ...SHARED.flatMap(([folder, name]) => named(home.path(folder), name))];
   return { paths, files: [], threadFiles: threadFilesOf(home, [...keys]), left: leftIn(home.root, paths) };
 }
@@ -86,8 +87,8 @@ async function removeLines(path: string, goes: (line: string) => boolean): Promi
 
 /** Whatever is named for one of these workspaces, in any folder of the home or one folder further down. */
 function keyedEntries(home: Home, keys: ReadonlySet<string>): string[] {
-  const inStores = entriesIn(home.root).flatMap(entriesIn);
-  const deeper = inStores.filter((path) => !keyOf(path)).flatMap(entriesIn);
+  const inStores = pathsIn(home.root).flatMap(pathsIn);
+  const deeper = inStores.filter((path) => !keyOf(path)).flatMap(pathsIn);
   const isKeyed = (name: string): boolean => [...keys].some((key) => name === key || name.startsWith(`${key}.`));
   return [...inStores, ...deeper].filter((path) => isKeyed(basename(path))).sort();
 }
@@ -122,24 +123,16 @@ function linesWith(paths: string[], goes: (line: string) => boolean): Erasure["f
 }
 
 function leftIn(folder: string, erased: string[]): string[] {
-  return entriesIn(folder).flatMap((path) => {
+  return pathsIn(folder).flatMap((path) => {
     if (erased.includes(path) || isEmptyFolder(path)) return [];
     return erased.some((inner) => isWithin(path, inner)) ? leftIn(path, erased) : [path];
   });
 }
 
 function isEmptyFolder(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true && entriesIn(path).length === 0;
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true && pathsIn(path).length === 0;
 }
 
 function named(folder: string, name: RegExp): string[] {
-  return entriesIn(folder).filter((path) => name.test(basename(path)));
-}
-
-function entriesIn(folder: string): string[] {
-  try {
-    return statSync(folder).isDirectory() ? readdirSync(folder).map((name) => join(folder, name)) : [];
-  } catch {
-    return [];
-  }
+  return pathsIn(folder).filter((path) => name.test(basename(path)));
 }

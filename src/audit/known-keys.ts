@@ -1,5 +1,4 @@
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { pathsIn } from "../config/folder.ts";
 import type { Home } from "../config/home.ts";
 import { readUserText } from "../config/user-text.ts";
 
@@ -14,18 +13,10 @@ const VARIABLE_NAME = /^[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$/;
 /** The keys that Brigade can see: in its environment, in its own files, and in the given settings and variables. */
 export function knownKeys(home: Home, settings: object = {}, variables: readonly string[] = []): string[] {
   const names = [...variables, ...Object.keys(process.env).filter((name) => KEY_VARIABLE.test(name))];
-  const paths = [...FILES.map((name) => home.path(name)), ...FOLDERS.flatMap((name) => filesIn(home.path(name)))];
+  const paths = [...FILES.map((name) => home.path(name)), ...FOLDERS.flatMap((name) => pathsIn(home.path(name)))];
   const texts = [...paths.map(textOf), JSON.stringify(settings)];
   const values = [...names.map((name) => process.env[name] ?? ""), ...texts.flatMap(keysIn)];
   return [...new Set(values.map((value) => value.trim().replace(/^(?:Bearer|Basic) /, "")))].filter(isDistinctive);
-}
-
-function filesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).map((name) => join(folder, name));
-  } catch {
-    return [];
-  }
 }
 
 function textOf(path: string): string {

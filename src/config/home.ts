@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { sha256 } from "../domain/hash.ts";
 
 /** The installed package, which holds the shipped prompts. Source files and built chunks both lie two folders below it. */
 export const PACKAGE_ROOT: string = fileURLToPath(new URL("../..", import.meta.url));
@@ -40,7 +40,7 @@ export function workspaceKey(root: string): string {
   const name = basename(canonical)
     .replace(/[^\w.-]+/g, "_")
     .slice(0, 40);
-  return `${name}-${createHash("sha256").update(canonical).digest("hex").slice(0, 12)}`;
+  return `${name}-${sha256(canonical).slice(0, 12)}`;
 }
 
 function realFolder(path: string): string {

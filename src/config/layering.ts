@@ -1,3 +1,4 @@
+import { isObject } from "../domain/json.ts";
 import { DEFAULT_MODE, MODE_IDS } from "../domain/mode.ts";
 import type { Settings } from "./schema.ts";
 
@@ -43,9 +44,9 @@ export function layer(user: Settings, workspace: Settings, trusted: boolean): La
   };
 
   for (const [key, value] of ownEntries(workspace)) {
-    if (!isTree(value)) admit(settings, key, value);
+    if (!isObject(value)) admit(settings, key, value);
     else {
-      const section = isTree(settings[key]) ? settings[key] : {};
+      const section = isObject(settings[key]) ? settings[key] : {};
       for (const [inner, innerValue] of ownEntries(value)) admit(section, inner, innerValue, key);
       settings[key] = section;
     }
@@ -55,10 +56,6 @@ export function layer(user: Settings, workspace: Settings, trusted: boolean): La
 
 function ownEntries(tree: Tree): [string, unknown][] {
   return Object.entries(tree).filter(([key]) => key !== "__proto__");
-}
-
-function isTree(value: unknown): value is Tree {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function strictness(mode: unknown): number {

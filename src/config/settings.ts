@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { messageOf } from "../domain/failure.ts";
+import { sha256 } from "../domain/hash.ts";
 import type { Home } from "./home.ts";
 import { type Layered, layer } from "./layering.ts";
 import type { Settings } from "./schema.ts";
@@ -41,7 +41,7 @@ export async function loadSettings(home: Home, root: string, trustedForNow?: str
 
   const tightened = layer(user.value, workspace, false);
   const { loosening } = tightened;
-  const fingerprint = createHash("sha256").update(JSON.stringify(loosening)).digest("hex");
+  const fingerprint = sha256(JSON.stringify(loosening));
   const answer = fingerprint === trustedForNow ? "trusted" : storedTrust(home, root, fingerprint);
   return {
     settings: (answer === "trusted" ? layer(user.value, workspace, true) : tightened).settings,

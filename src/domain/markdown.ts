@@ -25,6 +25,10 @@ export function escapeMarkdown(text: string): string {
   return text.replace(/[\\`*_[\]<>|~]/g, "\\$&");
 }
 
+export function unescapeMarkdown(markdown: string): string {
+  return markdown.replace(/\\([\\`*_[\]<>|~])/g, "$1");
+}
+
 /** A link that an editor opens at the line. */
 export function fileLink(label: string, path: string, line?: number): string {
   const url = pathToFileURL(path).href.replaceAll("(", "%28").replaceAll(")", "%29");

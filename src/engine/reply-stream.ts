@@ -5,6 +5,7 @@ import {
   type ToolCall,
 } from "@mariozechner/pi-ai";
 import type { Emit } from "../domain/events.ts";
+import { isObject } from "../domain/json.ts";
 import type { ToolCallRef } from "../domain/tool-call.ts";
 import type { StreamListener } from "./model-caller.ts";
 import { StreamedText } from "./streamed-text.ts";
@@ -104,8 +105,7 @@ export class ReplyStream implements StreamListener {
 
 function isWholeObject(json: string): boolean {
   try {
-    const value = parseJsonWithRepair<unknown>(json.trim() || "{}");
-    return typeof value === "object" && value !== null && !Array.isArray(value);
+    return isObject(parseJsonWithRepair<unknown>(json.trim() || "{}"));
   } catch {
     return false;
   }

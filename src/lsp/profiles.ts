@@ -1,6 +1,6 @@
-import { readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, extname, join, parse } from "node:path";
+import { pathsIn } from "../config/folder.ts";
 import { findProgram } from "../workspace/processes/programs.ts";
 import { realPath, statOf } from "../workspace/real-path.ts";
 
@@ -51,7 +51,7 @@ export const PROFILES: Record<string, (surroundings: Surroundings) => Profile | 
     if (trusted)
       return { settings: { python: { pythonPath: join(home, windows ? "Scripts/python.exe" : "bin/python") } } };
     // The environment's packages can be read without running its interpreter.
-    const libraries = windows ? [join(home, "Lib")] : entriesOf(join(home, "lib"));
+    const libraries = windows ? [join(home, "Lib")] : pathsIn(join(home, "lib"));
     const analysis = { autoSearchPaths: true, extraPaths: libraries.map((each) => join(each, "site-packages")) };
     return { settings: { python: { analysis }, basedpyright: { analysis } } };
   },
@@ -85,14 +85,6 @@ function tsserversAbove(path: string): string[] {
 function isEmptyRustupProxy(program: string, env: NodeJS.ProcessEnv): boolean {
   const ending = extname(program);
   if (statOf(join(dirname(program), `rustup${ending}`))?.size !== statOf(program)?.size) return false;
-  const toolchains = entriesOf(join(env.RUSTUP_HOME ?? join(homedir(), ".rustup"), "toolchains"));
+  const toolchains = pathsIn(join(env.RUSTUP_HOME ?? join(homedir(), ".rustup"), "toolchains"));
   return !toolchains.some((toolchain) => statOf(join(toolchain, "bin", `rust-analyzer${ending}`)));
-}
-
-function entriesOf(folder: string): string[] {
-  try {
-    return readdirSync(folder).map((name) => join(folder, name));
-  } catch {
-    return [];
-  }
 }

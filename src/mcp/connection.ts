@@ -11,10 +11,10 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { VERSION } from "../config/version.ts";
 import { untilAborted } from "../domain/async.ts";
+import { type JsonObject, listOf, stringOf } from "../domain/json.ts";
 import type { McpServerSpec } from "../domain/mcp-server.ts";
 import { clip, oneLine } from "../domain/text.ts";
 import type { McpHost } from "./host.ts";
-import { type JsonObject, listOf, textOf } from "./json.ts";
 import type { Link } from "./link.ts";
 import { type Listing, readListing } from "./listing.ts";
 
@@ -157,7 +157,7 @@ export class Connection {
       if (cursor) cursors.add(cursor);
       const page = await this.#client.request({ method: "tools/list", params: { cursor } }, ResultSchema);
       pages.push(listOf(page.tools));
-      cursor = textOf(page.nextCursor);
+      cursor = stringOf(page.nextCursor);
     } while (cursor && !cursors.has(cursor));
     return pages.flat();
   }

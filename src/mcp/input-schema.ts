@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, listOf, objectOf } from "./json.ts";
+import { isObject, type JsonObject, listOf, objectOf } from "../domain/json.ts";
 import { spellings, spellProperty } from "./names.ts";
 import { plainSchema } from "./plain-schema.ts";
 

@@ -1,8 +1,8 @@
 import type { ToolKind } from "../domain/action.ts";
 import { messageOf } from "../domain/failure.ts";
+import { type JsonObject, objectOf, stringOf } from "../domain/json.ts";
 import { clip, oneLine } from "../domain/text.ts";
 import { adaptInputSchema, type InputSchema } from "./input-schema.ts";
-import { type JsonObject, objectOf, textOf } from "./json.ts";
 import { spellings, spellName } from "./names.ts";
 
 const MAX_DESCRIPTION_CHARS = 2000;
@@ -26,7 +26,7 @@ export interface Listing {
 
 /** Judges each tool alone, so that an odd one costs only itself. Output schemas are not looked at. */
 export function readListing(entries: readonly unknown[]): Listing {
-  const byName = new Map(entries.map(objectOf).map((entry) => [textOf(entry.name), entry]));
+  const byName = new Map(entries.map(objectOf).map((entry) => [stringOf(entry.name), entry]));
   const listing: Listing = { tools: [], leftOut: [] };
   for (const [name, spelling] of spellings([...byName.keys()], spellName)) {
     try {
@@ -43,7 +43,7 @@ function readTool(name: string, spelling: string, entry: JsonObject): RemoteTool
   if (objectOf(entry.execution).taskSupport === "required") throw new Error("it runs only as an MCP task");
   const input = adaptInputSchema(entry.inputSchema);
   const hints = objectOf(entry.annotations);
-  const own = clip(textOf(entry.description).trim() || textOf(entry.title) || name, MAX_DESCRIPTION_CHARS);
+  const own = clip(stringOf(entry.description).trim() || stringOf(entry.title) || name, MAX_DESCRIPTION_CHARS);
   const description = input.hint ? `${own}\n${clip(input.hint, MAX_DESCRIPTION_CHARS)}` : own;
   return { name, spelling, description, input, readOnly: hints.readOnlyHint === true, kind: kindOf(hints) };
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../domain/hash.ts";
 
 const MAX_NAME_CHARS = 64;
 const SHORT_SERVER_CHARS = 16;
@@ -27,7 +27,7 @@ export function spellName(name: string): string {
 
 /** With no `__` in it or beside it, so that a tool's full name splits in one way only. */
 export function spellServer(name: string): string {
-  return name.replace(/[^A-Za-z0-9-]+/g, "_").replace(/^_|_$/g, "") || `server_${hashOf(name)}`;
+  return name.replace(/[^A-Za-z0-9-]+/g, "_").replace(/^_|_$/g, "") || `server_${shortHash(name)}`;
 }
 
 export function spellProperty(name: string): string {
@@ -41,9 +41,9 @@ export function toolName(server: string, tool: string): string {
 }
 
 function withHash(name: string, source: string): string {
-  return `${name.slice(0, MAX_NAME_CHARS - HASH_CHARS - 1)}_${hashOf(source)}`;
+  return `${name.slice(0, MAX_NAME_CHARS - HASH_CHARS - 1)}_${shortHash(source)}`;
 }
 
-function hashOf(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, HASH_CHARS);
+function shortHash(text: string): string {
+  return sha256(text).slice(0, HASH_CHARS);
 }

@@ -1,5 +1,5 @@
+import { isObject, type JsonObject, listOf, objectOf } from "../domain/json.ts";
 import { clip } from "../domain/text.ts";
-import { isObject, type JsonObject, listOf, objectOf } from "./json.ts";
 
 const MAX_NODES = 5000;
 const MAX_DEPTH = 40;

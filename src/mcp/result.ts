@@ -1,10 +1,10 @@
 import type { ImageContent } from "@mariozechner/pi-ai";
+import { type JsonObject, listOf, objectOf, stringOf } from "../domain/json.ts";
 import { MAX_RESULT_LENGTH, withNotes } from "../domain/result-text.ts";
 import { tagged } from "../domain/tags.ts";
 import { head, plural } from "../domain/text.ts";
 import type { ToolOutcome } from "../domain/tool-call.ts";
 import { isTooLarge, sniffImage } from "../workspace/files/image.ts";
-import { type JsonObject, listOf, objectOf, textOf } from "./json.ts";
 
 const MAX_IMAGES = 8;
 
@@ -23,7 +23,7 @@ export function toOutcome(server: string, result: JsonObject, seesImages: boolea
   function binary(data: string, claimedType: unknown): string {
     const bytes = Buffer.from(data, "base64");
     const image = sniffImage(bytes);
-    if (!image?.size) return `[${textOf(claimedType) || "Binary data"}, ${plural(bytes.length, "byte")}: not shown.]`;
+    if (!image?.size) return `[${stringOf(claimedType) || "Binary data"}, ${plural(bytes.length, "byte")}: not shown.]`;
     const { width, height } = image.size;
     const about = `Image, ${image.mimeType}, ${width}x${height}`;
     if (!seesImages) return `[${about}: this model cannot see images.]`;
@@ -37,18 +37,18 @@ export function toOutcome(server: string, result: JsonObject, seesImages: boolea
     const resource = objectOf(block.resource);
     switch (block.type) {
       case "text":
-        return textOf(block.text);
+        return stringOf(block.text);
       case "image":
       case "audio":
-        return binary(textOf(block.data), block.mimeType);
+        return binary(stringOf(block.data), block.mimeType);
       case "resource": {
-        const body = "blob" in resource ? binary(textOf(resource.blob), resource.mimeType) : textOf(resource.text);
-        return `Resource ${textOf(resource.uri)}:\n${body}`;
+        const body = "blob" in resource ? binary(stringOf(resource.blob), resource.mimeType) : stringOf(resource.text);
+        return `Resource ${stringOf(resource.uri)}:\n${body}`;
       }
       case "resource_link":
-        return ["Link:", block.name, block.uri, block.description].map(textOf).filter(Boolean).join(" ");
+        return ["Link:", block.name, block.uri, block.description].map(stringOf).filter(Boolean).join(" ");
       default:
-        return `[Content of the unknown type "${textOf(block.type)}": not shown.]`;
+        return `[Content of the unknown type "${stringOf(block.type)}": not shown.]`;
     }
   }
 

@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { namesIn } from "../config/folder.ts";
 import { withTilde } from "../config/home.ts";
 import { readUserText } from "../config/user-text.ts";
 import { messageOf } from "../domain/failure.ts";
@@ -101,14 +102,6 @@ class RuleReader implements Rules {
     if (access !== "ask") return access === "allow";
     if (!reach || reach === "anywhere") return reach === "anywhere";
     return isWithin(realpathSync(reach.within), real) && PROSE.test(real);
-  }
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
   }
 }
 

@@ -27,6 +27,18 @@ export function describeSituation(workspace: Workspace, shell: string, mode: Mod
   };
 }
 
+/** What one conversation has been told of its situation: each fact once, and again when it changes. */
+export class ToldFacts {
+  #told: Record<string, string> = {};
+
+  /** A line for each fact that is new, which from now on counts as told. */
+  takeChanges(facts: Record<string, string>): string[] {
+    const changed = Object.entries(facts).filter(([name, fact]) => this.#told[name] !== fact);
+    this.#told = facts;
+    return changed.map(([name, fact]) => `${name}: ${fact}`);
+  }
+}
+
 function today(): string {
   const now = new Date();
   return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { log } from "../audit/log.ts";
 import { type Home, withTilde } from "../config/home.ts";
 import { Failure } from "../domain/failure.ts";
 import type { McpServerSpec } from "../domain/mcp-server.ts";
+import { statOf } from "../workspace/real-path.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { BRIGADE_FORMAT, headerFor, noteIn } from "./store/entries.ts";
 import { Journal } from "./store/journal.ts";
@@ -158,14 +159,6 @@ function workspaceFor({ cwd, additionalDirectories }: ThreadRequest): Workspace 
 
 function requireFolder(parameter: string, path: string): void {
   if (!isAbsolute(path)) throw new Failure("bad-input", `${parameter} must be an absolute path, and "${path}" is not.`);
-  if (!isFolder(path))
+  if (!statOf(path)?.isDirectory())
     throw new Failure("bad-input", `${parameter} must be a folder that exists, and "${path}" is not.`);
-}
-
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
 }

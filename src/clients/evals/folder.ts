@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { sha256 } from "../../domain/hash.ts";
 
 /** `git status` and saving a memory write here, and neither is a change to the work. */
 const BOOKKEEPING = new Set([".git", ".brigade/memory"]);
@@ -34,5 +34,5 @@ export function changedPaths(before: Snapshot, after: Snapshot): string[] {
 }
 
 function digest(path: string): string {
-  return createHash("sha256").update(readFileSync(path)).digest("hex");
+  return sha256(readFileSync(path));
 }

@@ -1,3 +1,4 @@
+import { unescapeMarkdown } from "../../domain/markdown.ts";
 import { type Tile, textOfTile } from "../tiles.ts";
 
 export interface Refusal {
@@ -10,7 +11,7 @@ export interface Refusal {
 
 /** An approval that nobody was there to give, with the narrowest way to let the call through next time. */
 export function refusalOf(tile: Tile): Refusal {
-  const reason = textOfTile(tile).replace(/\\([\\`*_[\]<>|~])/g, "$1");
+  const reason = unescapeMarkdown(textOfTile(tile));
   return { tool: tile.name ?? "", title: tile.title, reason, remedy: remedyFor(tile) };
 }
 

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { rm } from "node:fs/promises";
 import type { OAuthDiscoveryState } from "@modelcontextprotocol/sdk/client/auth.js";
 import type { OAuthClientInformationMixed, OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js";
@@ -6,7 +5,8 @@ import { type Home, withTilde } from "../../config/home.ts";
 import { changeFile } from "../../config/locked-file.ts";
 import { readUserText } from "../../config/user-text.ts";
 import { Failure } from "../../domain/failure.ts";
-import { type JsonObject, objectOf } from "../json.ts";
+import { sha256 } from "../../domain/hash.ts";
+import { objectOf, parseJson } from "../../domain/json.ts";
 
 const FORMAT = 1;
 
@@ -20,7 +20,7 @@ export interface Grant {
 
 export function grantFile(home: Home, serverUrl: string): string {
   const { href, hostname } = new URL(serverUrl);
-  const hash = createHash("sha256").update(href).digest("hex").slice(0, 24);
+  const hash = sha256(href).slice(0, 24);
   return home.path("mcp-auth", `${hostname.replace(/[^\w.-]/g, "_").slice(0, 60)}-${hash}.json`);
 }
 
@@ -53,18 +53,10 @@ export async function forgetGrant(home: Home, serverUrl: string): Promise<boolea
 }
 
 function parse(path: string, text: string): Grant | undefined {
-  const { version, ...grant } = parseObject(text);
+  const { version, ...grant } = objectOf(parseJson(text));
   if (Number(version) > FORMAT)
     throw new Failure("failed", `${withTilde(path)} was written by a newer Brigade. Update Brigade, or delete it.`);
   const { redirectUrl, tokens } = grant;
   const usable = typeof redirectUrl === "string" && typeof objectOf(tokens).access_token === "string";
   return usable ? { ...grant, redirectUrl } : undefined;
-}
-
-function parseObject(text: string): JsonObject {
-  try {
-    return objectOf(JSON.parse(text));
-  } catch {
-    return {};
-  }
 }

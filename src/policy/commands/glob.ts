@@ -22,7 +22,7 @@ export function expandGlob(pieces: readonly Piece[], cwd: string): string[] | un
     const pattern = new RegExp(`^${segment.map(toRegExp).join("")}$`, "su");
     const matches = (name: string): boolean => (text.startsWith(".") || !name.startsWith(".")) && pattern.test(name);
     paths = paths.flatMap((path) =>
-      namesIn(joinAsTyped(cwd, path))
+      candidatesIn(joinAsTyped(cwd, path))
         .filter(matches)
         .map((name) => path + name + slash),
     );
@@ -47,7 +47,7 @@ function toRegExp({ text, wildcard }: Piece): string {
 }
 
 /** With `..`, which `.*` matches in dash and in bash before 5.2. */
-function namesIn(folder: string): string[] {
+function candidatesIn(folder: string): string[] {
   try {
     return ["..", ...readdirSync(folder)];
   } catch {

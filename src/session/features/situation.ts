@@ -1,15 +1,15 @@
-import { describeSituation } from "../../prompt/situation.ts";
+import { describeSituation, ToldFacts } from "../../prompt/situation.ts";
 import type { Files } from "../../workspace/files/files.ts";
 import type { Shell } from "../../workspace/shell/shell.ts";
 import type { Feature, TurnStart } from "../feature.ts";
 import type { Thread } from "../thread.ts";
 
-/** Keeps the model up to date on where it works: each fact once, and again when it changes. */
+/** Keeps the model up to date on where it works, and on the files and jobs that changed. */
 export class Situation implements Feature {
   readonly #thread: Thread;
   readonly #files: Files;
   readonly #shell: Shell;
-  #told: Record<string, string> = {};
+  #told = new ToldFacts();
 
   constructor(thread: Thread, files: Files, shell: Shell) {
     this.#thread = thread;
@@ -23,12 +23,10 @@ export class Situation implements Feature {
 
   news(): string[] {
     const facts = describeSituation(this.#thread.workspace, this.#shell.name, this.#thread.choices.mode);
-    const changed = Object.entries(facts).filter(([name, fact]) => this.#told[name] !== fact);
-    this.#told = facts;
-    return [...changed.map(([name, fact]) => `${name}: ${fact}`), ...this.#shell.takeNews()];
+    return [...this.#told.takeChanges(facts), ...this.#shell.takeNews()];
   }
 
   historyReplaced(): void {
-    this.#told = {};
+    this.#told = new ToldFacts();
   }
 }

@@ -1,5 +1,6 @@
-import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { namesIn } from "../../config/folder.ts";
 import type { Home } from "../../config/home.ts";
 import { Failure } from "../../domain/failure.ts";
 import { clip } from "../../domain/text.ts";
@@ -101,12 +102,4 @@ function readHeader(file: string): Header | null | undefined {
 
 function workspaceFolders(home: Home): string[] {
   return namesIn(home.path("sessions")).map((name) => home.path("sessions", name));
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
 }
