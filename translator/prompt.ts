@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk/unstable";
 import type { Mention, PromptPart } from "../src/domain/prompt.ts";
+import { nativePath, ON_WINDOWS } from "../src/domain/windows-paths.ts";
 
 export function toPromptParts(blocks: ContentBlock[]): PromptPart[] {
   return blocks.map((block): PromptPart => {
@@ -30,8 +31,9 @@ export function toContentBlock(part: PromptPart): ContentBlock {
 }
 
 /** Editors write a selection as `#L23:27`, `#L23-L27` or `#L23`, and may put a query before it. */
-export function toMention(uri: string, name?: string, windows: boolean = process.platform === "win32"): Mention {
-  const [, location = "", first, last = first] = /^(.*?)(?:\?[^#/]*)?(?:#L(\d+)(?:[:-]L?(\d+))?)?$/s.exec(uri) ?? [];
+export function toMention(uri: string, name?: string, windows: boolean = ON_WINDOWS): Mention {
+  const [, location = "", first, last = first] =
+    /^(.*?)(?:\?[^#/]*)?(?:#L(\d+)(?:[:-]L?(\d+))?)?$/s.exec(nativePath(uri, windows)) ?? [];
   const path = pathOf(location, windows);
   const [from, to] = [Math.max(1, Number(first)), Math.max(1, Number(last))];
   const lines = first ? { first: Math.min(from, to), last: Math.max(from, to) } : undefined;
@@ -40,7 +42,7 @@ export function toMention(uri: string, name?: string, windows: boolean = process
 
 /** Not every editor percent-encodes, so a stray `%` or `#` is taken as part of the name. */
 function pathOf(location: string, windows: boolean): string | undefined {
-  if (location.startsWith("/") || (windows && /^[a-z]:[\\/]/i.test(location))) return location;
+  if (location.startsWith("/") || (windows && /^([a-z]:[\\/]|\\\\)/i.test(location))) return location;
   if (!/^file:/i.test(location)) return undefined;
   try {
     return fileURLToPath(location.replace(/%(?![\da-f]{2})|[#?]/gi, encodeURIComponent), { windows });

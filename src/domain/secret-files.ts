@@ -1,3 +1,5 @@
+import { foldName } from "./paths.ts";
+
 const SECRET_NAMES = [
   /^\.env([._-].*|rc)?$|\.env$|^\.dev\.vars(\..+)?$/s,
   /^id_(rsa|dsa|ecdsa|ed25519)([_-][^.]*)?$/,
@@ -22,7 +24,7 @@ const MADE_FOR_SHARING =
 
 /** Whether a file's name says that it holds credentials. Case is ignored, as many file systems ignore it. */
 export function isSecretFile(path: string): boolean {
-  const segments = path.toLowerCase().split(/[\\/]/);
+  const segments = foldName(path).split(/[\\/]/);
   // Windows opens ".env." and ".env::$DATA" as ".env", and a backup holds what its original did.
   const name = (segments.pop() ?? "").replace(/::\$data$/, "").replace(/(\.(bak|backup|old|orig))?[. ~]{0,255}$/, "");
   if (MADE_FOR_SHARING.test(name)) return false;

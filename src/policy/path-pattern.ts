@@ -1,7 +1,8 @@
 import { homedir } from "node:os";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
-import { isWithin } from "../domain/paths.ts";
+import { foldName, isWithin } from "../domain/paths.ts";
+import { nativePath } from "../domain/windows-paths.ts";
 import { realPath } from "../workspace/real-path.ts";
 
 export const GLOB_CHARACTERS = /[*?[\]{}]/;
@@ -18,7 +19,9 @@ export class PathPattern {
   readonly #ignoreCase: boolean;
 
   constructor(written: string, realFolders: readonly string[], ignoreCase: boolean) {
-    const pattern = written.replace(/^~(?=$|[\\/])/, () => homedir()).replaceAll("\\", "/");
+    const pattern = nativePath(written)
+      .replace(/^~(?=$|[\\/])/, () => homedir())
+      .replaceAll("\\", "/");
     const bare = !/\/./.test(pattern) && !/^(\.{0,2})\/?$/.test(pattern);
     const segments = (bare ? `**/${pattern}` : pattern).split("/");
     const firstGlob = segments.findIndex((segment) => GLOB_CHARACTERS.test(segment));
@@ -53,9 +56,9 @@ export class PathPattern {
   restricts(real: string, spelled: string): boolean {
     const bases = this.#bases.flatMap((base) => [base, realPath(base)]);
     if (this.#anywhere && !bases.some((base) => isWithin(base, real))) bases.push(resolve(real, "/"));
-    return bases.some(
-      (base) => this.#matchesUnder(base, real) || (spelled !== real && this.#matchesUnder(base, spelled)),
-    );
+    const covers = (base: string, path: string): boolean =>
+      this.#matchesUnder(base, path) || (this.#ignoreCase && this.#matchesUnder(foldName(base), foldName(path)));
+    return bases.some((base) => covers(base, real) || (spelled !== real && covers(base, spelled)));
   }
 
   #matchesUnder(base: string, path: string): boolean {

@@ -2,6 +2,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { type Home, withTilde } from "../config/home.ts";
 import { displayPath, isWithin } from "../domain/paths.ts";
 import { isSecretFile } from "../domain/secret-files.ts";
+import { withoutAliases } from "../domain/windows-paths.ts";
 import { ignoresCase, realPath, statOf } from "../workspace/real-path.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { quoted } from "./decision.ts";
@@ -38,7 +39,7 @@ export class Places {
   }
 
   locate(path: string): Place {
-    const typed = resolve(path);
+    const typed = withoutAliases(resolve(path));
     const index = this.#workspace.folders.findIndex((folder) => isWithin(folder, typed));
     const [folder, realFolder] = [this.#workspace.folders[index], this.#folders[index]];
     const spelled = folder && realFolder && folder !== realFolder ? join(realFolder, relative(folder, typed)) : typed;

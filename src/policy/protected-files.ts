@@ -1,3 +1,5 @@
+import { foldName } from "../domain/paths.ts";
+
 /** Files and folders that steer an agent, or that git, an editor, a shell or CI runs by itself. */
 export const PROTECTED_NAMES: readonly string[] = [
   ...[
@@ -30,15 +32,15 @@ export const PROTECTED_NAMES: readonly string[] = [
 
 const NEEDLES = PROTECTED_NAMES.map((name) => `/${name.toLowerCase()}/`);
 
-/** By name, at any depth and in any case, with the spellings that Windows takes for the same name. */
+/** By name, at any depth and in any case, with the spellings that Windows and macOS take for the same name. */
 export function isProtectedName(path: string): boolean {
-  const segments = path.toLowerCase().split(/[\\/]/);
+  const segments = foldName(path).split(/[\\/]/);
   const plain = `/${segments.map((segment) => segment.replace(/[. ]{0,255}(:.*)?$/s, "")).join("/")}/`;
   return NEEDLES.some((needle) => plain.includes(needle));
 }
 
 /** Whether the path is itself such a file or folder, wherever it lies. */
 export function endsInProtectedName(path: string): boolean {
-  const plain = `${path.toLowerCase()}/`;
+  const plain = `${foldName(path)}/`;
   return NEEDLES.some((needle) => plain.endsWith(needle));
 }

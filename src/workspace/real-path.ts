@@ -1,5 +1,6 @@
 import { lstatSync, readlinkSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { nativePath } from "../domain/windows-paths.ts";
 
 /** As many as Linux follows. Past that the system refuses the path, so where we stop does not matter. */
 const MAX_LINKS = 40;
@@ -25,7 +26,8 @@ export function realPath(path: string): string {
 }
 
 /** Joins without folding `link/..` away, which would change where the path leads. */
-export function joinAsTyped(folder: string, path: string): string {
+export function joinAsTyped(folder: string, typed: string): string {
+  const path = nativePath(typed);
   return isAbsolute(path) ? path : `${folder}${folder.endsWith(sep) ? "" : sep}${path}`;
 }
 

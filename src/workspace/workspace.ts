@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { displayPath } from "../domain/paths.ts";
+import { nativePath, ON_WINDOWS, windowsObstacle } from "../domain/windows-paths.ts";
 
 /** The folders that a thread works on, spelled as the editor gave them. */
 export class Workspace {
@@ -10,17 +11,25 @@ export class Workspace {
   readonly folders: readonly string[];
 
   constructor(root: string, additionalFolders: readonly string[] = []) {
-    this.root = resolve(root);
-    this.folders = [this.root, ...additionalFolders.map((folder) => resolve(folder))];
+    this.root = resolve(nativePath(root));
+    this.folders = [this.root, ...additionalFolders.map((folder) => resolve(nativePath(folder)))];
   }
 
   /** Makes a path from a model absolute. It may be relative, start with `~`, or be a `file:` URL. */
   resolve(path: string): string {
-    if (path.startsWith("file://")) return fileURLToPath(path);
+    if (/^file:\//i.test(path)) return resolve(fileURLToPath(path));
     return resolve(
       this.root,
-      path.replace(/^~(?=$|[\\/])/, () => homedir()),
+      nativePath(path).replace(/^~(?=$|[\\/])/, () => homedir()),
     );
+  }
+
+  /** As `resolve`, for a path that a tool is about to look at. Throws where looking would itself mislead or do harm. */
+  resolveToOpen(given: string): string {
+    const path = this.resolve(given);
+    const obstacle = ON_WINDOWS && windowsObstacle(path, this.folders);
+    if (obstacle) throw new Error(`${given} ${obstacle}.`);
+    return path;
   }
 
   display(path: string): string {

@@ -8,6 +8,8 @@ export const SYSTEM_FOLDERS: readonly string[] =
       )
     : ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"];
 
+const SPAWNABLE_ENDINGS = [".com", ".exe", ".bat", ".cmd"];
+
 /** Relative entries are dropped: through them, a project's own file could pose as `ls` or `git`. */
 export function pathFolders(path: string | undefined): string[] {
   return (path ?? "")
@@ -20,9 +22,18 @@ export function pathFolders(path: string | undefined): string[] {
 export function findProgram(name: string, env: NodeJS.ProcessEnv): string | undefined {
   const places = isAbsolute(name) ? [name] : pathFolders(env.PATH).map((folder) => join(folder, name));
   if (process.platform !== "win32") return places.find(isProgram);
-  const endings = (env.PATHEXT ?? ".COM;.EXE;.BAT;.CMD").toLowerCase().split(";");
-  if (endings.includes(extname(name).toLowerCase())) return places.find(isProgram);
+  const endings = windowsEndings(name, env.PATHEXT);
   return places.flatMap((place) => endings.map((ending) => place + ending)).find(isProgram);
+}
+
+/** What to try after a name. PATHEXT gives the order, but also lists scripts, such as `.js`, that cannot be spawned. */
+export function windowsEndings(name: string, pathExt: string | undefined): string[] {
+  if (SPAWNABLE_ENDINGS.includes(extname(name).toLowerCase())) return [""];
+  const listed = (pathExt ?? "")
+    .toLowerCase()
+    .split(";")
+    .filter((ending) => SPAWNABLE_ENDINGS.includes(ending));
+  return listed.length > 0 ? listed : SPAWNABLE_ENDINGS;
 }
 
 export function isProgram(path: string): boolean {

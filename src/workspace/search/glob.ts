@@ -1,6 +1,7 @@
 import { isAbsolute, sep } from "node:path";
 import picomatch from "picomatch";
 import { displayPath } from "../../domain/paths.ts";
+import { nativePath } from "../../domain/windows-paths.ts";
 
 /** A last segment that ripgrep and picomatch read alike, after a slash that is not inside a bracket. */
 const PLAIN_NAME = /^(?:[^{([]*\/|(?:[^{([]|\{[^{}]*\})*\/)?((?:[\w.*?-]|\{[\w.-]+(?:,[\w.-]+)+\})+)$/;
@@ -21,13 +22,22 @@ export function compileGlob(written: string | undefined, folder: string, root: s
     const { matches } = compileGlob(written.slice(1), folder, root);
     return { matches: (path) => !matches(path), narrowing: [] };
   }
-  const glob = written.replaceAll(sep, "/").replace(/\/$/, "/**");
+  const glob = comparable(nativePath(written)).replace(/\/$/, "/**");
   // To ripgrep, ? is one byte and not one character.
   const name = PLAIN_NAME.exec(glob)?.[1]?.replace(/[*?]+/g, "*");
   const narrowing =
     name === undefined || name === "*" || glob.includes("|") ? [] : [`--type-add=wanted:${name}`, "--type=wanted"];
-  const isMatch = picomatch(glob.replace(PLAIN_PARENTHESES, "\\($1\\)"), { dot: true, windows: false });
+  const matcher = picomatch(glob.replace(PLAIN_PARENTHESES, "\\($1\\)"), { dot: true, windows: false });
+  const isMatch = (path: string): boolean => matcher(path.normalize());
   if (!glob.includes("/")) return { matches: (path) => isMatch(path.slice(path.lastIndexOf("/") + 1)), narrowing };
-  const prefix = (isAbsolute(glob) ? folder : displayPath(root, folder)).replaceAll(sep, "/").replace(/\/$/, "");
+  const prefix = comparable(isAbsolute(glob) ? folder : displayPath(root, folder)).replace(/\/$/, "");
   return { matches: (path) => isMatch(path) || (prefix !== "." && isMatch(`${prefix}/${path}`)), narrowing };
+}
+
+/** Editors disagree on a drive letter's case, and macOS often stores `é` as two code points. */
+function comparable(path: string): string {
+  return path
+    .replaceAll(sep, "/")
+    .replace(/^[a-z]:\//, (drive) => drive.toUpperCase())
+    .normalize();
 }

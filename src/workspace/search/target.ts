@@ -11,7 +11,7 @@ export interface Target {
 
 /** What a search's `path` argument names: a folder or a regular file. The default is the workspace's root. */
 export async function searchTarget(given: string | undefined, workspace: Workspace): Promise<Target> {
-  const path = workspace.resolve(given ?? ".");
+  const path = workspace.resolveToOpen(given ?? ".");
   const shown = workspace.display(path);
   const stats = await stat(path).catch(async (error: unknown) => {
     if (codeOf(error) !== "ENOENT" && codeOf(error) !== "ENOTDIR")

@@ -26,7 +26,9 @@ export function findInterpreter(): Interpreter {
     .map((folder) => join(folder, "bin", "bash.exe"))
     .find(isProgram);
   if (gitBash) return { name: "Git Bash", file: gitBash };
-  return { name: "PowerShell", file: findProgram("pwsh", env) ?? findProgram("powershell", env) ?? "powershell.exe" };
+  // Never a bare name, which Windows would look for in the workspace first.
+  const builtIn = join(SYSTEM_FOLDERS.at(-1) ?? "", "powershell.exe");
+  return { name: "PowerShell", file: findProgram("pwsh", env) ?? findProgram("powershell", env) ?? builtIn };
 }
 
 export interface Invocation {
