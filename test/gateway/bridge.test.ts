@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { call, expect, hold, say } from "../support/fixtures.ts";
-import { load } from "../support/gateway.ts";
 import { test } from "./fixtures.ts";
 
 const ATTACH = { args: ["acp", "--attach"] };
@@ -57,7 +56,8 @@ test("a turn outlives a killed bridge, and the next one picks it up", async ({
   first.prompt("Go").catch(() => {});
   await first.waitFor(() => first.text() === "Half");
   await first.kill();
-  const second = await load(await launch({ ...ATTACH, until: "initialized" }), first.sessionId, workspace.root);
+  const second = await launch({ ...ATTACH, until: "initialized" });
+  await second.loadSession(first.sessionId, workspace.root);
   pause.release();
   await second.waitFor(() => second.text().endsWith("rest."));
   expect(second.text()).toBe("Half and the rest.");

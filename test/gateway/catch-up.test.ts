@@ -1,6 +1,5 @@
 import { delegate, of, replace } from "../crew/script.ts";
 import { call, expect, hold, reply, say, think } from "../support/fixtures.ts";
-import { load } from "../support/gateway.ts";
 import { test } from "./fixtures.ts";
 
 /** What a client shows once all that the gateway has sent it so far has arrived. */
@@ -60,7 +59,7 @@ test("clients that join at any moment of a stream all end with the same text", a
   for (const [index, { pause }] of parts.entries()) {
     await pause.reached;
     pause.release();
-    await load(joiners[index] as typeof first, first.sessionId, workspace.root);
+    await (joiners[index] as typeof first).loadSession(first.sessionId, workspace.root);
   }
   await turn;
   for (const client of [first, ...joiners])

@@ -74,7 +74,7 @@ export class TestGateway {
 
   /** A further client of a thread. Its `session` holds the response. */
   async join(sessionId: string, options?: ClientOptions, method = "session/load"): Promise<Remote> {
-    return load(await this.connect(options), sessionId, this.#machine.workspace.root, method);
+    return (await this.connect(options)).loadSession(sessionId, this.#machine.workspace.root, method);
   }
 
   async stop(signal: NodeJS.Signals = "SIGTERM"): Promise<void> {
@@ -83,17 +83,6 @@ export class TestGateway {
     for (const client of this.#clients) client.connection.child.kill();
     await Promise.all(this.#clients.map((client) => client.close()));
   }
-}
-
-/** Makes a stored or live thread this editor's session. */
-export async function load<E extends Editor>(
-  editor: E,
-  sessionId: string,
-  cwd: string,
-  method = "session/load",
-): Promise<E> {
-  const response = await editor.request<object>(method, { sessionId, cwd, mcpServers: [] });
-  return Object.defineProperty(editor, "session", { value: { sessionId, ...response }, configurable: true });
 }
 
 /** The test editor speaks in lines to a process, so a socket is dressed as one. */

@@ -11,7 +11,7 @@ export const BIN = fileURLToPath(new URL("../../dist/brigade.cjs", import.meta.u
 export const API_KEY = "made-up-key-for-tests";
 
 /** Every test's `config.json` starts from this. */
-export const DEFAULT_CONFIG = {
+const DEFAULT_CONFIG = {
   memory: { extract: false },
   // Which servers are on the runner's PATH must not change a test.
   languageServers: Object.fromEntries([...KNOWN_SERVERS.keys()].map((name) => [name, { disabled: true }])),
@@ -48,26 +48,29 @@ export class Machine {
     );
   }
 
-  spawn(args: string[], cwd: string, { wire = "anthropic", env }: ProcessOptions): ChildProcessWithoutNullStreams {
-    if (wire === "openai" && !this.home.exists("models.json")) this.home.write("models.json", this.#modelsJson());
-    return spawn(process.execPath, [BIN, ...args], {
-      cwd,
-      env: {
-        PATH: process.env.PATH,
-        SystemRoot: process.env.SystemRoot,
-        SHELL: "/bin/sh",
-        HOME: this.userHome.root,
-        USERPROFILE: this.userHome.root,
-        TMPDIR: this.#root.folder("tmp").root,
-        BRIGADE_HOME: this.home.root,
-        // Both are always set, so that a key that a test adds later leads nowhere else either.
-        ANTHROPIC_BASE_URL: this.#modelUrl,
-        OPENAI_BASE_URL: `${this.#modelUrl}/v1`,
-        ANTHROPIC_API_KEY: wire === "anthropic" ? API_KEY : undefined,
-        OPENAI_API_KEY: wire === "responses" ? API_KEY : undefined,
-        ...env,
-      },
-    });
+  spawn(args: string[], cwd: string, options: ProcessOptions): ChildProcessWithoutNullStreams {
+    if (options.wire === "openai" && !this.home.exists("models.json"))
+      this.home.write("models.json", this.#modelsJson());
+    return spawn(process.execPath, [BIN, ...args], { cwd, env: this.environment(options) });
+  }
+
+  /** All the variables that a process on this machine gets. */
+  environment({ wire = "anthropic", env }: ProcessOptions): Env {
+    return {
+      PATH: process.env.PATH,
+      SystemRoot: process.env.SystemRoot,
+      SHELL: "/bin/sh",
+      HOME: this.userHome.root,
+      USERPROFILE: this.userHome.root,
+      TMPDIR: this.#root.folder("tmp").root,
+      BRIGADE_HOME: this.home.root,
+      // Both are always set, so that a key that a test adds later leads nowhere else either.
+      ANTHROPIC_BASE_URL: this.#modelUrl,
+      OPENAI_BASE_URL: `${this.#modelUrl}/v1`,
+      ANTHROPIC_API_KEY: wire === "anthropic" ? API_KEY : undefined,
+      OPENAI_API_KEY: wire === "responses" ? API_KEY : undefined,
+      ...env,
+    };
   }
 
   remove(): void {

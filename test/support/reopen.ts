@@ -1,8 +1,7 @@
 /** Opens a stored thread in a new agent process, as an editor's history does. */
 export async function reopen(launch, sessionId, cwd, { method = "session/load", params = {}, ...options } = {}) {
   const editor = await launch({ ...options, until: "initialized" });
-  const response = await editor.request(method, { sessionId, cwd, mcpServers: [], ...params });
-  return Object.defineProperty(editor, "session", { value: { sessionId, ...response } });
+  return editor.loadSession(sessionId, cwd, method, params);
 }
 
 export function threadFile(home, sessionId) {

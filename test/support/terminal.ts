@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, type TestContext } from "vitest";
 import { test as base } from "./fixtures.ts";
-import { API_KEY, BIN, type Env, type Machine } from "./machine.ts";
+import { BIN, type Env, type Machine } from "./machine.ts";
 import { isRunning } from "./processes.ts";
 
 const HAS_TMUX = spawnSync("tmux", ["-V"]).status === 0;
@@ -16,7 +16,6 @@ const WRAPPER = `before=$(stty -g); sh -c 'echo $$ > "$0"; exec "$@"' "$0" "$@";
 
 interface Surroundings extends Pick<TestContext, "skip" | "onTestFinished"> {
   machine: Machine;
-  model: { url: string };
 }
 
 export interface TerminalOptions {
@@ -32,7 +31,7 @@ export class TestTerminal {
   readonly #folder = mkdtempSync(join(tmpdir(), "brigade-tmux-"));
 
   /** Skips the test where there is no tmux, except in CI. Ends the terminal with the test. */
-  static start({ machine, model, ...context }: Surroundings, options: TerminalOptions = {}) {
+  static start({ machine, ...context }: Surroundings, options: TerminalOptions = {}) {
     if (!HAS_TMUX && process.env.CI === "true" && process.platform !== "win32") throw new Error("CI needs tmux.");
     if (!HAS_TMUX) context.skip("tmux is not installed");
     const terminal = new TestTerminal();
@@ -40,17 +39,8 @@ export class TestTerminal {
     const { args = [], columns = 100, rows = 40 } = options;
     const window = ["-x", String(columns), "-y", String(rows), "-c", machine.workspace.root];
     const command = ["sh", "-c", WRAPPER, join(terminal.#folder, "pid"), process.execPath, BIN, ...args];
-    terminal.#tmux(["new-session", "-d", ...window, ...command], {
-      PATH: process.env.PATH,
-      LANG: "C.UTF-8",
-      SHELL: "/bin/sh",
-      HOME: machine.userHome.root,
-      BRIGADE_HOME: machine.home.root,
-      ANTHROPIC_BASE_URL: model.url,
-      OPENAI_BASE_URL: `${model.url}/v1`,
-      ANTHROPIC_API_KEY: API_KEY,
-      ...options.env,
-    });
+    const env = machine.environment({ env: { LANG: "C.UTF-8", ...options.env } });
+    terminal.#tmux(["new-session", "-d", ...window, ...command], env);
     return terminal;
   }
 
@@ -117,7 +107,7 @@ export class TestTerminal {
 }
 
 export const test = base.extend<{ terminal(options?: TerminalOptions): TestTerminal }>({
-  terminal: async ({ machine, model, skip, onTestFinished }, use) => {
-    await use((options) => TestTerminal.start({ machine, model, skip, onTestFinished }, options));
+  terminal: async ({ machine, skip, onTestFinished }, use) => {
+    await use((options) => TestTerminal.start({ machine, skip, onTestFinished }, options));
   },
 });

@@ -10,7 +10,7 @@ test("the browser and the terminal chat share a live thread: each approves what 
   skip,
   onTestFinished,
 }) => {
-  const terminal = TestTerminal.start({ machine, model, skip, onTestFinished });
+  const terminal = TestTerminal.start({ machine, skip, onTestFinished });
   const pause = hold();
   model.will(
     call("write", { path: "one.txt", content: "1\n" }),

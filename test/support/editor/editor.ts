@@ -52,6 +52,13 @@ export class Editor {
     return editor;
   }
 
+  /** Makes a stored or live thread this editor's session, by `session/load` or by resuming or forking it. */
+  async loadSession(sessionId: string, cwd: string, method = "session/load", params: object = {}): Promise<this> {
+    const response = await this.request<object>(method, { sessionId, cwd, mcpServers: [], ...params });
+    this.#session = { sessionId, ...response };
+    return this;
+  }
+
   /** The session of the first sub-agent with this title, once it is announced. Needs the `subagents` capability. */
   async subagent(title: string): Promise<Editor> {
     const update = await this.waitFor((each) => each.sessionUpdate === "subagent_update" && each.title === title);
@@ -60,7 +67,7 @@ export class Editor {
     return editor;
   }
 
-  /** The response to `session/new`. */
+  /** The response that opened the session. */
   get session(): NewSessionResponse {
     if (!this.#session) throw new Error("No session is open: call newSession.");
     return this.#session;
