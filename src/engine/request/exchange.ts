@@ -7,6 +7,7 @@ import { WIRE_FORMATS } from "./wire-formats.ts";
 const MAX_ERROR_BYTES = 64 * 1024;
 
 const current = new AsyncLocalStorage<Exchange>();
+const mayStillFetch = new Set<Exchange>();
 const platformFetch = globalThis.fetch;
 
 // Pi offers no way to hand its providers a `fetch`, and tells neither a failure's status nor its headers.
@@ -38,6 +39,7 @@ export class Exchange {
 
   /** Runs `start`, and watches the requests that it leads to. */
   watch<T>(start: () => T): T {
+    mayStillFetch.add(this);
     return current.run(this, start);
   }
 
@@ -47,10 +49,19 @@ export class Exchange {
 
   end(): void {
     clearTimeout(this.#timer);
+    this.#stopWatching();
+  }
+
+  /** On Node 20 an active `AsyncLocalStorage` slows every promise in the process, and a stream makes many. */
+  #stopWatching(): void {
+    mayStillFetch.delete(this);
+    if (mayStillFetch.size === 0) current.disable();
   }
 
   async fetch(input: string | URL | Request, init: RequestInit = {}): Promise<Response> {
     const format = WIRE_FORMATS[this.#api];
+    // The providers of the known formats make one request.
+    if (format) this.#stopWatching();
     const response = await this.#send(input, init).catch((error: unknown) => {
       this.networkError = error;
       if (format) this.#failed.abort();
