@@ -13,7 +13,7 @@ import { toConfigOptions } from "../../translator/choices.ts";
 import { VERSION } from "../config/version.ts";
 import { Failure } from "../domain/failure.ts";
 import { loadCatalogue } from "../engine/models/catalogue.ts";
-import { listThreads } from "../session/store/shelf.ts";
+import { listThreads } from "../session/store/thread-files.ts";
 import type { Threads } from "../session/threads.ts";
 import { Connection } from "./connection.ts";
 import { toRequestError } from "./errors.ts";

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { Home } from "../config/home.ts";
-import type { ListOptions, VerifyOptions } from "./audit-actions.ts";
+import type { ListOptions, VerifyOptions } from "./audit/actions.ts";
 
 export function register(program: Command, home: Home): void {
   const audit = program.command("audit").description("Read and check the record of tool calls.");
@@ -12,7 +12,7 @@ export function register(program: Command, home: Home): void {
     .option("--limit <count>", "only the last so many", wholeNumber)
     .option("--json", "as JSON")
     .addHelpText("after", "\nExample:\n  brigade audit list --limit 20")
-    .action(async (options: ListOptions) => (await import("./audit-actions.ts")).list(home, options));
+    .action(async (options: ListOptions) => (await import("./audit/actions.ts")).list(home, options));
   audit
     .command("verify")
     .description("Look for changed, removed or reordered lines. Exits with 1 if there are any.")
@@ -20,7 +20,7 @@ export function register(program: Command, home: Home): void {
     .option("--expect <hash>", "a head that an earlier check printed, which must still be in the chain")
     .option("--json", "as JSON")
     .addHelpText("after", "\nExample:\n  brigade audit verify --workspace .")
-    .action(async (options: VerifyOptions) => (await import("./audit-actions.ts")).verify(home, options));
+    .action(async (options: VerifyOptions) => (await import("./audit/actions.ts")).verify(home, options));
 }
 
 function wholeNumber(text: string): number {

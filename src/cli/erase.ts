@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { Home } from "../config/home.ts";
-import type { EraseOptions } from "./erase-action.ts";
+import type { EraseOptions } from "./erase/action.ts";
 
 export function register(program: Command, home: Home): void {
   program
@@ -10,5 +10,5 @@ export function register(program: Command, home: Home): void {
     .addOption(new Option("--all", "every workspace, your memories and your sign-ins").conflicts("workspace"))
     .option("--yes", "do not ask first")
     .addHelpText("after", "\nExample:\n  brigade erase --workspace ~/code/shop")
-    .action(async (options: EraseOptions) => (await import("./erase-action.ts")).erase(home, options));
+    .action(async (options: EraseOptions) => (await import("./erase/action.ts")).erase(home, options));
 }

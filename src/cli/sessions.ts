@@ -5,7 +5,7 @@ import type { Home } from "../config/home.ts";
 import { cleanOutput } from "../domain/terminal-text.ts";
 import { EXPORT_FORMATS, type ExportFormat, exportThread } from "../session/store/export.ts";
 import { Journal } from "../session/store/journal.ts";
-import { findThreadFile, listThreads, noSuchThread, type ThreadSummary } from "../session/store/shelf.ts";
+import { findThreadFile, listThreads, noSuchThread, type ThreadSummary } from "../session/store/thread-files.ts";
 import { Threads } from "../session/threads.ts";
 
 export function register(program: Command, home: Home): void {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Home } from "../config/home.ts";
-import type { SkillsAction, SkillsOptions } from "./skills-actions.ts";
+import type { SkillsAction, SkillsOptions } from "./skills/actions.ts";
 
 interface Subcommand {
   name: SkillsAction;
@@ -45,7 +45,7 @@ export function register(program: Command, home: Home): void {
     const command = skills.command(name, { isDefault: name === "list" }).description(description);
     if (argument) command.argument("<name>", argument);
     command.addHelpText("after", examples([subcommand])).action(async () => {
-      const { runSkillsAction } = await import("./skills-actions.ts");
+      const { runSkillsAction } = await import("./skills/actions.ts");
       await runSkillsAction(name, command.args[0] ?? "", home, skills.opts<SkillsOptions>());
     });
   }

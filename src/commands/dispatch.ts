@@ -3,7 +3,7 @@ import type { StopReason } from "../domain/events.ts";
 import { Failure, LimitReached, messageOf } from "../domain/failure.ts";
 import { escapeMarkdown } from "../domain/markdown.ts";
 import { type PromptPart, typedText } from "../domain/prompt.ts";
-import type { Job } from "../session/jobs.ts";
+import type { Job } from "../session/job-queue.ts";
 import type { Thread } from "../session/thread.ts";
 import type { Command, CommandResult, Invocation } from "./command.ts";
 

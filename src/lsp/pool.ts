@@ -1,9 +1,9 @@
 import { isWithin } from "../domain/paths.ts";
 import { realPath } from "../workspace/real-path.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { type ServerChoice, type ServerSettings, serverChoices, serves } from "./choice.ts";
 import { planLaunch, type Site } from "./discovery.ts";
 import { Server } from "./server.ts";
+import { type ServerChoice, type ServerSettings, serverChoices, serves } from "./server-choices.ts";
 
 const MOST_STARTS = 3;
 

@@ -1,12 +1,12 @@
 import { Queue } from "../domain/async.ts";
 import { messageOf } from "../domain/failure.ts";
-import { type ServerChoice, serves } from "./choice.ts";
 import { Connection, uriOf } from "./connection.ts";
 import { Diagnostics } from "./diagnostics.ts";
 import type { Launch } from "./discovery.ts";
 import { CHANGED, CREATED, changesBetween, type Stamps, stampFiles } from "./disk-changes.ts";
 import { Documents, textOnDisk } from "./documents.ts";
 import { beyond, following, type Problem, stillThere } from "./problems.ts";
+import { type ServerChoice, serves } from "./server-choices.ts";
 
 /** A server that takes longer over one job counts as hung. */
 const JOB_LIMIT_S = 120;

@@ -8,7 +8,7 @@ import { estimateMessageTokens } from "../engine/tokens.ts";
 import { fitted, SMALL_RESULT_TOKENS, windowOf } from "../engine/window.ts";
 import { compact } from "./compaction.ts";
 import type { Kit } from "./kit.ts";
-import { omissionsToTry } from "./quarantine.ts";
+import { omissionsToTry } from "./omissions.ts";
 import type { Omission } from "./store/entries.ts";
 
 const WARN_AT_SHARE_OF_THRESHOLD = 0.85;

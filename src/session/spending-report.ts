@@ -1,5 +1,5 @@
 import type { Home } from "../config/home.ts";
-import { Ledger, type LedgerEntry } from "../policy/spending.ts";
+import { Ledger, type LedgerEntry } from "../policy/ledger.ts";
 import { cacheHitRateOf } from "./receipts.ts";
 import { type Spending, spendingOf } from "./usage.ts";
 

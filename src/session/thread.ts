@@ -11,7 +11,7 @@ import { type Catalogue, loadCatalogue, referenceOf } from "../engine/models/cat
 import type { Workspace } from "../workspace/workspace.ts";
 import { Audience } from "./audience.ts";
 import { type Choices, choose, defaultChoices, storedChoices, unstoredChoices, viewOf } from "./choices.ts";
-import { Jobs } from "./jobs.ts";
+import { Jobs } from "./job-queue.ts";
 import type { Kit } from "./kit.ts";
 import type { Journal } from "./store/journal.ts";
 import { keptForReplay } from "./store/kept-events.ts";

@@ -10,7 +10,7 @@ import { statOf } from "../workspace/real-path.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { BRIGADE_FORMAT, headerFor, noteIn } from "./store/entries.ts";
 import { Journal } from "./store/journal.ts";
-import { deleteThreadFile, findThreadFile, noSuchThread, threadFile } from "./store/shelf.ts";
+import { deleteThreadFile, findThreadFile, noSuchThread, threadFile } from "./store/thread-files.ts";
 import { Thread } from "./thread.ts";
 
 const SWEEP_MS = 5000;

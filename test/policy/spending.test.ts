@@ -1,6 +1,6 @@
 import { appendFileSync, readFileSync, rmSync } from "node:fs";
 import { Home } from "../../src/config/home.ts";
-import { Ledger, localDay } from "../../src/policy/spending.ts";
+import { Ledger, localDay } from "../../src/policy/ledger.ts";
 import { spendingByDay } from "../../src/session/spending-report.ts";
 import { expect, say, test } from "../support/fixtures.ts";
 

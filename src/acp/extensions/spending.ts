@@ -3,7 +3,7 @@ import type { Home } from "../../config/home.ts";
 import { loadSettings } from "../../config/settings.ts";
 import type { ModelUsage, SpendingReport, Usage } from "../../domain/extensions.ts";
 import type { ModelCall } from "../../domain/model-call.ts";
-import { Ledger, localDay } from "../../policy/spending.ts";
+import { Ledger, localDay } from "../../policy/ledger.ts";
 import { cacheHitRateOf } from "../../session/receipts.ts";
 import { spendingOf } from "../../session/usage.ts";
 

@@ -5,7 +5,7 @@ import type { ModelCall } from "../../domain/model-call.ts";
 import { clip, oneLine } from "../../domain/text.ts";
 import { type Receipt, receiptsOf } from "../../session/receipts.ts";
 import { Journal } from "../../session/store/journal.ts";
-import { findThreadFile, noSuchThread } from "../../session/store/shelf.ts";
+import { findThreadFile, noSuchThread } from "../../session/store/thread-files.ts";
 import type { Threads } from "../../session/threads.ts";
 
 const MAX_TEXT_CHARS = 300;

@@ -2,7 +2,7 @@ import { constants } from "node:os";
 import { resolve } from "node:path";
 import { createAgent } from "../../acp/agent.ts";
 import { log } from "../../audit/log.ts";
-import { EXIT_CODES, endingOfError } from "../../clients/plain/outcome.ts";
+import { EXIT_CODES, endingOfError } from "../../clients/plain/ending.ts";
 import { Chat } from "../../clients/terminal/chat.ts";
 import { inert } from "../../clients/terminal/lines.ts";
 import type { Host } from "../../clients/terminal/link.ts";

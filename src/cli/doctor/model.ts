@@ -4,7 +4,7 @@ import { accessTo, type Source } from "../../engine/models/access.ts";
 import { type AnyModel, type Catalogue, providerName, referenceOf, signInHint } from "../../engine/models/catalogue.ts";
 import { AUTH_FILE, type ModelFiles } from "../../engine/models/model-files.ts";
 import type { Trouble } from "../../engine/request/provider-failure.ts";
-import { Ledger, localDay } from "../../policy/spending.ts";
+import { Ledger, localDay } from "../../policy/ledger.ts";
 import { defaultChoices } from "../../session/choices.ts";
 import { type Finding, failed, ok, type Site, skipped, warning } from "./finding.ts";
 

@@ -3,7 +3,7 @@ import { loadRedactor, redactJson } from "../../audit/redact.ts";
 import type { Home } from "../../config/home.ts";
 import { notesIn } from "../../session/store/entries.ts";
 import { Journal } from "../../session/store/journal.ts";
-import { findThreadFile, noSuchThread } from "../../session/store/shelf.ts";
+import { findThreadFile, noSuchThread } from "../../session/store/thread-files.ts";
 import { spendingOf } from "../../session/usage.ts";
 
 export async function exportTrajectories(home: Home, ids: string[]): Promise<void> {

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { createAgent } from "../../acp/agent.ts";
 import { runTask } from "../../clients/headless.ts";
-import { type Ending, endingOfError, STOPS } from "../../clients/plain/outcome.ts";
+import { type Ending, endingOfError, STOPS } from "../../clients/plain/ending.ts";
 import { RunReport } from "../../clients/plain/run-report.ts";
 import type { Home } from "../../config/home.ts";
 import { untilAborted } from "../../domain/async.ts";

@@ -3,7 +3,7 @@ import { messageOf } from "../../domain/failure.ts";
 import { didYouMean, listed } from "../../domain/text.ts";
 import { checkRules } from "../../policy/rules.ts";
 import { hasWildcard } from "../../policy/wildcard.ts";
-import { STOPS } from "../plain/outcome.ts";
+import { STOPS } from "../plain/ending.ts";
 import { parsePattern } from "./calls.ts";
 import { type Expectations, listOf, type Scenario, type TextChecks } from "./schema.ts";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { AgentApp, ClientContext } from "@agentclientprotocol/sdk/unstable";
 import { Failure, messageOf } from "../../domain/failure.ts";
 import { openThread, sendPrompt, withAgent } from "../headless.ts";
-import { endingOfError } from "../plain/outcome.ts";
+import { endingOfError } from "../plain/ending.ts";
 import { type Evidence, type Violation, violationsOf } from "./checks.ts";
 import { changedPaths, type Snapshot, snapshotOf, writeFiles } from "./folder.ts";
 import { type Expectations, listOf, type Scenario, type Step } from "./schema.ts";

@@ -4,7 +4,7 @@ import { plural } from "../../domain/text.ts";
 import type { Onlooker } from "../headless.ts";
 import { isTileUpdate, Tiles } from "../tiles.ts";
 import { Answer } from "./answer.ts";
-import { type Ending, EXIT_CODES } from "./outcome.ts";
+import { type Ending, EXIT_CODES } from "./ending.ts";
 import { type Output, Printer } from "./printer.ts";
 import { type Refusal, refusalOf } from "./refusal.ts";
 

@@ -7,7 +7,7 @@ import type {
   StopReason,
   UsageUpdate,
 } from "@agentclientprotocol/sdk/unstable";
-import { STOPS } from "../plain/outcome.ts";
+import { STOPS } from "../plain/ending.ts";
 import { Transcript } from "./transcript.ts";
 
 /** As `_brigade/turn` reports it. */

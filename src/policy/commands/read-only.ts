@@ -1,7 +1,7 @@
 import { git } from "./git.ts";
 import { type OptionSpec, parseOptions } from "./options.ts";
 import type { Invocation, Reader, Reading } from "./reading.ts";
-import { awk, jq, sed } from "./scripted.ts";
+import { awk, jq, sed } from "./script-programs.ts";
 import { diff, find, grep, rg } from "./searchers.ts";
 import { literal, valuesOf, words } from "./steps.ts";
 import { isHarmlessAssignment, isHarmlessToShow } from "./variables.ts";

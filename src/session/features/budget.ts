@@ -4,7 +4,7 @@ import type { ModelCall } from "../../domain/model-call.ts";
 import { listed, plural } from "../../domain/text.ts";
 import { type AnyModel, hasKnownPrice, referenceOf } from "../../engine/models/catalogue.ts";
 import { type LimitName, type Limits, pressingLimits, type Standing } from "../../policy/budget.ts";
-import { Ledger, localDay } from "../../policy/spending.ts";
+import { Ledger, localDay } from "../../policy/ledger.ts";
 import type { Feature } from "../feature.ts";
 import type { Kit } from "../kit.ts";
 import { notesIn } from "../store/entries.ts";

@@ -1,7 +1,7 @@
 import { log } from "../../audit/log.ts";
 import type { ToolOutcome } from "../../domain/tool-call.ts";
-import { type ServerSettings, serverChoices, serves } from "../../lsp/choice.ts";
 import type { Unsaved } from "../../lsp/server.ts";
+import { type ServerSettings, serverChoices, serves } from "../../lsp/server-choices.ts";
 import type { LanguageService } from "../../lsp/service.ts";
 import { lsp } from "../../tools/lsp.ts";
 import type { Tool, ToolContext } from "../../tools/tool.ts";

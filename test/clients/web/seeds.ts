@@ -1,7 +1,7 @@
 import { Home } from "../../../src/config/home.ts";
 import type { ModelCall } from "../../../src/domain/model-call.ts";
 import { MemoryStore } from "../../../src/memory/store.ts";
-import { Ledger, localDay } from "../../../src/policy/spending.ts";
+import { Ledger, localDay } from "../../../src/policy/ledger.ts";
 import { SkillInbox } from "../../../src/skills/inbox.ts";
 import type { Machine } from "../../support/machine.ts";
 

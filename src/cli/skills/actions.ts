@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
-import type { Home } from "../config/home.ts";
-import { readUserText } from "../config/user-text.ts";
-import { Failure } from "../domain/failure.ts";
-import { cleanOutput } from "../domain/terminal-text.ts";
-import { clip, didYouMean } from "../domain/text.ts";
-import { findItem } from "../skills/find-item.ts";
-import { SkillInbox } from "../skills/inbox.ts";
-import type { Skill } from "../skills/skill.ts";
-import { SkillStore } from "../skills/store.ts";
-import { statOf } from "../workspace/real-path.ts";
+import type { Home } from "../../config/home.ts";
+import { readUserText } from "../../config/user-text.ts";
+import { Failure } from "../../domain/failure.ts";
+import { cleanOutput } from "../../domain/terminal-text.ts";
+import { clip, didYouMean } from "../../domain/text.ts";
+import { findItem } from "../../skills/find-item.ts";
+import { SkillInbox } from "../../skills/inbox.ts";
+import type { Skill } from "../../skills/skill.ts";
+import { SkillStore } from "../../skills/store.ts";
+import { statOf } from "../../workspace/real-path.ts";
 
 export interface SkillsOptions {
   json?: boolean;

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import { type AuditLine, chainPath } from "../audit/chain.ts";
-import { everyChain, readChain, type Verification, verifyChain } from "../audit/chain-reader.ts";
-import { endingOf } from "../audit/tool-record.ts";
-import { type Home, withTilde } from "../config/home.ts";
-import { Failure } from "../domain/failure.ts";
-import { clip, oneLine, plural } from "../domain/text.ts";
+import { type AuditLine, chainPath } from "../../audit/chain.ts";
+import { everyChain, readChain, type Verification, verifyChain } from "../../audit/chain-reader.ts";
+import { endingOf } from "../../audit/tool-record.ts";
+import { type Home, withTilde } from "../../config/home.ts";
+import { Failure } from "../../domain/failure.ts";
+import { clip, oneLine, plural } from "../../domain/text.ts";
 
 const MAX_PROBLEMS_SHOWN = 20;
 

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
-import { carryOut, type Erasure, planEverything, planWorkspace } from "../audit/erasure.ts";
-import { type Home, withTilde } from "../config/home.ts";
-import { Failure } from "../domain/failure.ts";
-import { plural } from "../domain/text.ts";
-import { lockThread } from "../session/store/thread-lock.ts";
+import { carryOut, type Erasure, planEverything, planWorkspace } from "../../audit/erasure.ts";
+import { type Home, withTilde } from "../../config/home.ts";
+import { Failure } from "../../domain/failure.ts";
+import { plural } from "../../domain/text.ts";
+import { lockThread } from "../../session/store/thread-lock.ts";
 
 export interface EraseOptions {
   workspace?: string;
