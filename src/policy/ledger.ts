@@ -1,4 +1,4 @@
-import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readdirSync, readSync } from "node:fs";
+import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { type Home, PRIVATE_FILE, PRIVATE_FOLDER } from "../config/home.ts";
 import { codeOf } from "../domain/failure.ts";
@@ -60,15 +60,6 @@ export class Ledger {
 
   entriesOf(day: string): LedgerEntry[] {
     return this.#withDay(day, (file) => entriesIn(bytesOf(file, 0, fstatSync(file).size))) ?? [];
-  }
-
-  /** The days that have a file, newest first. */
-  days(): string[] {
-    const names = unlessMissing(() => readdirSync(this.folder)) ?? [];
-    return names
-      .flatMap((name) => /^(\d{4}-\d\d-\d\d)\.jsonl$/.exec(name)?.[1] ?? [])
-      .sort()
-      .reverse();
   }
 
   #withDay<T>(day: string, read: (file: number) => T): T | undefined {

@@ -3,7 +3,7 @@ import type { StopReason } from "../domain/events.ts";
 import type { ModelCall } from "../domain/model-call.ts";
 import { typedText } from "../domain/prompt.ts";
 import { type Entry, noteIn, notesIn } from "./store/entries.ts";
-import { type Spending, spendingOf } from "./usage.ts";
+import { cacheHitRateOf, type Spending, spendingOf } from "./usage.ts";
 
 declare module "./store/entries.ts" {
   interface Notes {
@@ -45,12 +45,6 @@ export function receiptsOf(entries: readonly Entry[]): Receipt[] {
     else turns.at(-1)?.push(entry);
   }
   return turns.map(receiptOf);
-}
-
-/** The share of the input that came from the provider's cache. */
-export function cacheHitRateOf({ tokens }: Spending): number | undefined {
-  const sent = tokens ? tokens.input + tokens.cacheRead + tokens.cacheWrite : 0;
-  return tokens && sent > 0 ? tokens.cacheRead / sent : undefined;
 }
 
 function receiptOf(turn: [Entry, ...Entry[]]): Receipt {

@@ -23,6 +23,12 @@ export function spendingOf(calls: readonly ModelCall[]): Spending {
   return spending;
 }
 
+/** The share of the input that came from the provider's cache. */
+export function cacheHitRateOf({ tokens }: Spending): number | undefined {
+  const sent = tokens ? tokens.input + tokens.cacheRead + tokens.cacheWrite : 0;
+  return tokens && sent > 0 ? tokens.cacheRead / sent : undefined;
+}
+
 export function describeCost({ requests, costUsd, unpriced }: Spending): string {
   if (requests === 0) return "no requests yet";
   if (costUsd === undefined) return `unknown, for ${plural(requests, "request")} with no known price or usage`;

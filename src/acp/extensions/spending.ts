@@ -4,8 +4,7 @@ import { loadSettings } from "../../config/settings.ts";
 import type { ModelUsage, SpendingReport, Usage } from "../../domain/extensions.ts";
 import type { ModelCall } from "../../domain/model-call.ts";
 import { Ledger, localDay } from "../../policy/ledger.ts";
-import { cacheHitRateOf } from "../../session/receipts.ts";
-import { spendingOf } from "../../session/usage.ts";
+import { cacheHitRateOf, spendingOf } from "../../session/usage.ts";
 
 /** The spending of all workspaces, and the budgets that hold in this one. */
 export async function reportSpending(home: Home, cwd: string, dayCount: number): Promise<SpendingReport> {

@@ -1,19 +1,27 @@
-import { appendFileSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { basename } from "node:path";
+import { vi } from "vitest";
+import { reportSpending } from "../../src/acp/extensions/spending.ts";
 import { Home } from "../../src/config/home.ts";
 import { Ledger, localDay } from "../../src/policy/ledger.ts";
-import { spendingByDay } from "../../src/session/spending-report.ts";
 import { expect, say, test } from "../support/fixtures.ts";
 
 const DAY = "2026-03-01";
 const costing = (costUsd) =>
   ({ workspace: "/w", thread: "t", purpose: "turn", model: "a/b", startedAt: 0, durationMs: 1, costUsd }) as const;
 
-test("a ledger of format 1 reads by day and model, and unknown stays unknown", ({ home }) => {
+test("a ledger of format 1 reads by day and model, and unknown stays unknown", async ({
+  home,
+  workspace,
+  onTestFinished,
+}) => {
+  vi.setSystemTime(new Date(2026, 2, 1, 12));
+  onTestFinished(() => void vi.useRealTimers());
   home.write(`ledger/${DAY}.jsonl`, readFileSync(new URL("../fixtures/spending/format-1.jsonl", import.meta.url)));
   home.write("ledger/2026-02-28.jsonl", "");
-  const days = spendingByDay(new Home(home.root), 1);
-  expect(days).toMatchObject([{ day: DAY, requests: 2, costUsd: 0.09, unpriced: 1, cacheHitRate: 0.75 }]);
-  expect(days[0]?.models[1]).toEqual({ model: "local/coder", requests: 1, unpriced: 1 });
+  const { days } = await reportSpending(new Home(home.root), workspace.root, 1);
+  expect(days).toMatchObject([{ day: DAY, usage: { requests: 2, costUsd: 0.09, unpriced: 1, cacheHitRate: 0.75 } }]);
+  expect(days[0]?.models[1]).toEqual({ model: "local/coder", usage: { requests: 1, unpriced: 1 } });
 });
 
 test("a reader follows other writers past half-written, torn and bad lines, and a removed file", ({ home }) => {
@@ -36,7 +44,7 @@ test("calls of processes that run at once all land in the day's file", async ({ 
   model.whenever(() => true, say("Hi."));
   await Promise.all(editors.flatMap((editor) => [editor.prompt("one"), editor.prompt("two")]));
   const ledger = new Ledger(new Home(home.root));
-  const entries = ledger.days().flatMap((day) => ledger.entriesOf(day));
+  const entries = readdirSync(ledger.folder).flatMap((name) => ledger.entriesOf(basename(name, ".jsonl")));
   expect(entries.map(({ thread }) => thread).sort()).toEqual(editors.flatMap(({ sessionId: id }) => [id, id]).sort());
   expect(entries[0]).toMatchObject({ v: 1, workspace: workspace.root, model: "anthropic/claude-opus-4-7" });
 });
