@@ -1,11 +1,12 @@
 import { closeSync, constants, lstatSync, openSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { basename, dirname } from "node:path";
+import { namesIn } from "../config/folder.ts";
 import { codeOf } from "../domain/failure.ts";
 import { reasonOf, sizeOf } from "../workspace/files/disk.ts";
 import { realPath } from "../workspace/real-path.ts";
 import { ABSENT, type Version } from "./change.ts";
 import { LIMITS } from "./limits.ts";
-import { namesIn, type Store } from "./store.ts";
+import type { Store } from "./store.ts";
 
 export const TOO_LARGE = `is larger than ${sizeOf(LIMITS.fileBytes)}`;
 

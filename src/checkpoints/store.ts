@@ -1,8 +1,10 @@
-import { createHash, randomBytes } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { randomBytes } from "node:crypto";
+import { mkdirSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { namesIn } from "../config/folder.ts";
 import { PRIVATE_FILE, PRIVATE_FOLDER } from "../config/home.ts";
 import { codeOf } from "../domain/failure.ts";
+import { sha256 } from "../domain/hash.ts";
 import { statOf } from "../workspace/real-path.ts";
 import type { Change, FileVersion } from "./change.ts";
 import type { StoredTree } from "./tree.ts";
@@ -54,7 +56,7 @@ export class Store {
   }
 
   put(bytes: Buffer): string {
-    const hash = hashOf(bytes);
+    const hash = sha256(bytes);
     const path = this.objectPath(hash);
     if (createdNew(path, bytes)) this.bytesAdded += bytes.length;
     else if (this.get(hash)) {
@@ -75,7 +77,7 @@ export class Store {
   get(hash: string): Buffer | undefined {
     try {
       const bytes = readFileSync(this.objectPath(hash));
-      return hashOf(bytes) === hash ? bytes : undefined;
+      return sha256(bytes) === hash ? bytes : undefined;
     } catch {
       return undefined;
     }
@@ -115,14 +117,6 @@ export class Store {
   }
 }
 
-export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
-}
-
 /** The quick way for a new copy. One that is cut short fails its hash, and the next `put` replaces it. */
 function createdNew(path: string, bytes: Buffer): boolean {
   try {
@@ -131,10 +125,6 @@ function createdNew(path: string, bytes: Buffer): boolean {
   } catch {
     return false;
   }
-}
-
-function hashOf(bytes: Buffer): string {
-  return createHash("sha256").update(bytes).digest("hex");
 }
 
 function readJson<T>(path: string): T | undefined {

@@ -1,11 +1,12 @@
 import { rmSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { namesIn } from "../config/folder.ts";
 import { statOf } from "../workspace/real-path.ts";
 import type { Version } from "./change.ts";
 import type { Limits } from "./limits.ts";
 import { eachPaced } from "./pace.ts";
-import { namesIn, type Step, Store, startOf } from "./store.ts";
+import { type Step, Store, startOf } from "./store.ts";
 import { type StoredTree, treeFrom } from "./tree.ts";
 
 /** Another process may be about to refer to a copy that is this young. */

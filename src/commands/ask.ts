@@ -1,8 +1,8 @@
 import type { Message } from "@mariozechner/pi-ai";
 import { Failure } from "../domain/failure.ts";
 import { tagged } from "../domain/tags.ts";
+import { text, userMessage } from "../engine/messages.ts";
 import { transcriptOf } from "../engine/summary.ts";
-import { text, userMessage } from "../session/store/history.ts";
 import type { Command } from "./command.ts";
 
 const INSTRUCTIONS =

@@ -1,9 +1,9 @@
 import type { Message, ModelThinkingLevel, UserMessage } from "@mariozechner/pi-ai";
-import { tagged } from "../domain/tags.ts";
 import type { Conversation } from "../engine/loop.ts";
-import { textOf } from "../engine/model-caller.ts";
+import { contextBlock, text, textOf, userMessage } from "../engine/messages.ts";
 import type { AnyModel } from "../engine/models/catalogue.ts";
 import type { ModelRequest } from "../engine/request/attempt.ts";
+import { ToldFacts } from "../prompt/situation.ts";
 import type { Tool } from "../tools/tool.ts";
 
 const MAX_REQUESTS = 50;
@@ -22,7 +22,7 @@ export interface ChildSetup {
 export class ChildConversation implements Conversation {
   readonly #setup: ChildSetup;
   readonly #messages: Message[] = [];
-  #told: Record<string, string> = {};
+  readonly #told = new ToldFacts();
   #requests = 0;
 
   constructor(setup: ChildSetup) {
@@ -35,7 +35,7 @@ export class ChildConversation implements Conversation {
   }
 
   opening(task: string): UserMessage {
-    return userMessage([tagged("context", this.#changedFacts().join("\n")), task]);
+    return userMessage([contextBlock(this.#changedFacts()), text(task)]);
   }
 
   async request(): Promise<ModelRequest> {
@@ -54,17 +54,10 @@ export class ChildConversation implements Conversation {
     // News after its answer would set it to work again, and the reply would take the answer's place.
     if (this.#messages.at(-1)?.role !== "toolResult") return [];
     const notes = [...this.#changedFacts(), ...(this.#requests === MAX_REQUESTS - 1 ? [LAST_REQUEST] : [])];
-    return notes.length > 0 ? [userMessage([tagged("context", notes.join("\n"))])] : [];
+    return notes.length > 0 ? [userMessage([contextBlock(notes)])] : [];
   }
 
   #changedFacts(): string[] {
-    const facts = this.#setup.situation();
-    const changed = Object.entries(facts).filter(([name, fact]) => this.#told[name] !== fact);
-    this.#told = facts;
-    return changed.map(([name, fact]) => `${name}: ${fact}`);
+    return this.#told.takeChanges(this.#setup.situation());
   }
-}
-
-function userMessage(texts: string[]): UserMessage {
-  return { role: "user", content: texts.map((text) => ({ type: "text", text })), timestamp: Date.now() };
 }

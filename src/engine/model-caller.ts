@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AssistantMessage, AssistantMessageEvent } from "@mariozechner/pi-ai";
+import type { AssistantMessageEvent } from "@mariozechner/pi-ai";
 import type { Home } from "../config/home.ts";
 import type { Settings } from "../config/schema.ts";
 import { type Emit, notice } from "../domain/events.ts";
 import { Failure } from "../domain/failure.ts";
 import { escapeMarkdown } from "../domain/markdown.ts";
 import type { ModelCall } from "../domain/model-call.ts";
+import { textOf } from "./messages.ts";
 import { type AnyModel, clampThinking, hasKnownPrice, referenceOf } from "./models/catalogue.ts";
 import { attempt, type ModelRequest, type Reply } from "./request/attempt.ts";
 import { ProviderFailure } from "./request/provider-failure.ts";
@@ -132,13 +133,6 @@ export class ModelCaller {
     }
     return reply;
   }
-}
-
-export function textOf(message: AssistantMessage): string {
-  return message.content
-    .flatMap((block) => (block.type === "text" ? [block.text] : []))
-    .join("\n\n")
-    .trim();
 }
 
 function withResetTime(failure: ProviderFailure, waitMs: number): ProviderFailure {

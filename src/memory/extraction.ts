@@ -1,6 +1,6 @@
 import { findSecrets } from "../domain/secrets.ts";
 import { head, tail } from "../domain/text.ts";
-import { type Draft, MAX_CONTENT_CHARS, parseObject, segmentNamed } from "./record.ts";
+import { type Draft, MAX_CONTENT_CHARS, parseFields, segmentNamed } from "./record.ts";
 import { withoutSecrets } from "./wording.ts";
 
 const EDGE_CHARS = 2000;
@@ -55,7 +55,7 @@ function ownWords(typed: string): string {
 
 /** Throws when the answer is not what was asked for. An item that cannot be stored costs only itself. */
 export function findingsIn(answer: string): Finding[] {
-  const memories = parseObject(answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1))?.memories;
+  const memories = parseFields(answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1))?.memories;
   if (!Array.isArray(memories)) throw new Error("the model's answer was not a list of memories");
   return memories.slice(0, MAX_FINDINGS).flatMap((item): Finding[] => {
     const content: unknown = item?.content;

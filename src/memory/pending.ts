@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { PRIVATE_FILE, PRIVATE_FOLDER } from "../config/home.ts";
 import { isRunning } from "../config/liveness.ts";
 import { readBytes } from "./lines.ts";
-import { FORMAT, newId, parseObject } from "./record.ts";
+import { FORMAT, newId, parseFields } from "./record.ts";
 
 const MAX_TRIES = 3;
 const NOBODY = 0;
@@ -73,7 +73,7 @@ export class Pending {
       const [, id, tries, owner] = NAME.exec(name) ?? [];
       if (!id) continue;
       const path = join(this.#folder, name);
-      const text = parseObject((await readBytes(path)).toString())?.text;
+      const text = parseFields((await readBytes(path)).toString())?.text;
       jobs.push({ id, tries: Number(tries), text: typeof text === "string" ? text : "", path, owner: Number(owner) });
     }
     return jobs;

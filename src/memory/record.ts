@@ -1,5 +1,7 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { Failure } from "../domain/failure.ts";
+import { sha256 } from "../domain/hash.ts";
+import { isObject, parseJson } from "../domain/json.ts";
 import { findSecrets } from "../domain/secrets.ts";
 import { didYouMean, listed, oneLine, plural } from "../domain/text.ts";
 
@@ -52,7 +54,7 @@ export function newId(): string {
 }
 
 export function idFromText(content: string): string {
-  return createHash("sha256").update(oneLine(content)).digest("hex").slice(0, 10);
+  return sha256(oneLine(content)).slice(0, 10);
 }
 
 export function segmentNamed(name: unknown): Segment | undefined {
@@ -83,7 +85,7 @@ export function checkDraft({ content, importance = 0 }: Draft): void {
 /** The record on a line, or why there is none. The first of `segments` stands in for one that the file may not hold. */
 export function parseRecord(line: string, segments: readonly [Segment, ...Segment[]]): MemoryRecord | string {
   if (/^(?:<{7}|={7}|>{7}|\|{7})/.test(line)) return "it is a conflict marker from git";
-  const fields = parseObject(line.replace(/(?:, ?)?\},?$/, "}"));
+  const fields = parseFields(line.replace(/(?:, ?)?\},?$/, "}"));
   if (!fields) return "it is not a JSON object";
   const content = typeof fields.content === "string" ? fields.content.trim().toWellFormed() : "";
   if (!content) return 'it has no "content"';
@@ -104,14 +106,10 @@ export function parseRecord(line: string, segments: readonly [Segment, ...Segmen
 }
 
 /** With keys in lower case, as a person may type them otherwise. */
-export function parseObject(text: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    if (typeof value !== "object" || value === null || Array.isArray(value)) return undefined;
-    return Object.fromEntries(Object.entries(value).map(([key, field]) => [key.trim().toLowerCase(), field]));
-  } catch {
-    return undefined;
-  }
+export function parseFields(text: string): Record<string, unknown> | undefined {
+  const value = parseJson(text);
+  if (!isObject(value)) return undefined;
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key.trim().toLowerCase(), field]));
 }
 
 function asId(value: unknown): string | undefined {

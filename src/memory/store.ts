@@ -11,7 +11,7 @@ import {
   FORMAT,
   idFromText,
   newId,
-  parseObject,
+  parseFields,
   parseRecord,
   SEGMENTS,
   type StoredRecord,
@@ -127,7 +127,7 @@ export class MemoryStore {
         });
       }
       const keys = new Set<unknown>(texts.map(idFromText));
-      await changeLines(this.places.vectors, (line) => (keys.has(parseObject(line)?.text) ? undefined : line));
+      await changeLines(this.places.vectors, (line) => (keys.has(parseFields(line)?.text) ? undefined : line));
       await this.#uses.erase(new Set(erased.map((record) => record.id)));
       await this.#eraseUnconfirmed((text) => texts.some((content) => restates(text, content)));
       return erased;

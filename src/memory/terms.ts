@@ -75,7 +75,7 @@ function pairsOf(run: string): string[] {
 }
 
 /** The words that look like names: `pnpm`, `gRPC`, `s3`, or `Redis` within a sentence. */
-export function namesIn(text: string): string[] {
+export function nameTermsOf(text: string): string[] {
   return (text.match(NAME) ?? []).flatMap((word) => termsOf(word).slice(-1));
 }
 

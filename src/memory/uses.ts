@@ -1,6 +1,6 @@
 import { writeAtomically } from "../config/atomic-write.ts";
 import { appendLine, changeLines, linesOf, readBytes, stampOf } from "./lines.ts";
-import { FORMAT, parseObject } from "./record.ts";
+import { FORMAT, parseFields } from "./record.ts";
 
 const SPARE_LINES = 500;
 
@@ -34,7 +34,7 @@ export class Uses {
     const lines = linesOf(await readBytes(this.#path));
     this.#byId = new Map();
     for (const line of lines) {
-      const { id, used, repeats, successor } = parseObject(line) ?? {};
+      const { id, used, repeats, successor } = parseFields(line) ?? {};
       if (typeof id !== "string" || typeof used !== "string") continue;
       const next = typeof successor === "string" ? successor : undefined;
       this.#byId.set(id, { used, repeats: Number(repeats) || 0, successor: next });
@@ -58,6 +58,6 @@ export class Uses {
 
   /** The caller holds the lock. */
   erase(ids: ReadonlySet<unknown>): Promise<void> {
-    return changeLines(this.#path, (line) => (ids.has(parseObject(line)?.id) ? undefined : line));
+    return changeLines(this.#path, (line) => (ids.has(parseFields(line)?.id) ? undefined : line));
   }
 }

@@ -1,7 +1,7 @@
 import { appendFile } from "node:fs/promises";
 import { PRIVATE_FILE } from "../config/home.ts";
 import { linesOf, readBytes, stampOf } from "./lines.ts";
-import { FORMAT, idFromText, parseObject, type StoredRecord } from "./record.ts";
+import { FORMAT, idFromText, parseFields, type StoredRecord } from "./record.ts";
 import type { MemoryStore } from "./store.ts";
 import type { Search, View } from "./view.ts";
 
@@ -99,7 +99,7 @@ export class Vectors {
     const lines = linesOf(await readBytes(path));
     this.#byKey = new Map();
     for (const line of lines) {
-      const { model, text, vector } = parseObject(line) ?? {};
+      const { model, text, vector } = parseFields(line) ?? {};
       if (model !== this.#model || typeof text !== "string" || typeof vector !== "string") continue;
       const bytes = Uint8Array.from(Buffer.from(vector, "base64"));
       this.#byKey.set(text, new Float32Array(bytes.buffer, 0, bytes.length >> 2));

@@ -1,5 +1,5 @@
 import { convinces, FEW_HOLDERS, lengthOf, standsAlone, worthOf } from "./evidence.ts";
-import { namesIn, termsOf } from "./terms.ts";
+import { nameTermsOf, termsOf } from "./terms.ts";
 
 const K1 = 0.9;
 const B = 0.4;
@@ -53,7 +53,7 @@ export class WordIndex {
     const month = MONTH_NAMES.indexOf(MONTH.exec(query)?.[0] ?? "");
     const rarest = this.#idf(1);
     const queryWords = lengthOf(asked);
-    const singledOut = this.#singledOut(asked, namesIn(query));
+    const singledOut = this.#singledOut(asked, nameTermsOf(query));
     const best: WordMatch[] = [];
     for (const position of touched) {
       const own = scores[position] ?? 0;

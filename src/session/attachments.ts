@@ -5,10 +5,10 @@ import { escapeMarkdown, fileLink } from "../domain/markdown.ts";
 import type { Mention, PromptPart } from "../domain/prompt.ts";
 import { tagged } from "../domain/tags.ts";
 import { head } from "../domain/text.ts";
+import { text } from "../engine/messages.ts";
 import { read } from "../tools/read.ts";
 import { IMAGE_LIMITS, isTooLarge, sniffImage } from "../workspace/files/image.ts";
 import type { Kit } from "./kit.ts";
-import { text } from "./store/history.ts";
 
 const MAX_EMBEDDED_CHARS = 256_000;
 

@@ -1,13 +1,13 @@
-import type { Message, TextContent, UserMessage } from "@mariozechner/pi-ai";
+import type { Message, UserMessage } from "@mariozechner/pi-ai";
 import { log } from "../audit/log.ts";
 import { untilAborted } from "../domain/async.ts";
 import { notice, type StopReason } from "../domain/events.ts";
 import { Failure, LimitReached, messageOf } from "../domain/failure.ts";
 import { escapeMarkdown } from "../domain/markdown.ts";
 import { type PromptPart, typedText } from "../domain/prompt.ts";
-import { tagged } from "../domain/tags.ts";
 import { clip, oneLine } from "../domain/text.ts";
 import { type Conversation, runLoop } from "../engine/loop.ts";
+import { contextBlock, text, userMessage } from "../engine/messages.ts";
 import type { ModelRequest } from "../engine/request/attempt.ts";
 import type { ProviderFailure } from "../engine/request/provider-failure.ts";
 import { checkRules } from "../policy/rules.ts";
@@ -16,7 +16,6 @@ import type { TurnEnd } from "./feature.ts";
 import type { Kit } from "./kit.ts";
 import { RequestFitter } from "./request-fitter.ts";
 import { headerFor, notesIn } from "./store/entries.ts";
-import { text, userMessage } from "./store/history.ts";
 
 const MAX_TITLE_CHARS = 80;
 
@@ -168,8 +167,4 @@ export class Turn implements Conversation {
   #asMessages(notes: string[]): UserMessage[] {
     return notes.length > 0 ? [userMessage([contextBlock(notes)])] : [];
   }
-}
-
-function contextBlock(notes: string[]): TextContent {
-  return text(tagged("context", notes.join("\n")));
 }

@@ -1,10 +1,11 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { mkdir, readdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { writeAtomically } from "../config/atomic-write.ts";
 import { type Home, withTilde } from "../config/home.ts";
 import { readUserText } from "../config/user-text.ts";
 import { codeOf, Failure, messageOf } from "../domain/failure.ts";
+import { sha256 } from "../domain/hash.ts";
 import type { Inbox, InboxItem } from "../domain/inbox.ts";
 import { isWithin } from "../domain/paths.ts";
 import { clip } from "../domain/text.ts";
@@ -44,7 +45,7 @@ export class SkillInbox implements Inbox {
     const existing = await this.#fileOf(draft.name);
     if (existing)
       throw new Failure("bad-input", `${existing} already has this name. Nothing was saved. Choose another.`);
-    const id = `s-${createHash("sha256").update(text).digest("hex").slice(0, 8)}`;
+    const id = `s-${sha256(text).slice(0, 8)}`;
     const waiting = await this.#ids();
     if (waiting.includes(id)) return id;
     if (waiting.length >= MAX_DRAFTS)

@@ -2,7 +2,7 @@ import { notice } from "../../domain/events.ts";
 import { escapeMarkdown, inlineCode } from "../../domain/markdown.ts";
 import { clip, oneLine } from "../../domain/text.ts";
 import type { ToolOutcome } from "../../domain/tool-call.ts";
-import { textOf } from "../../engine/model-caller.ts";
+import { textOf } from "../../engine/messages.ts";
 import { withoutSecrets } from "../../memory/wording.ts";
 import { appliesTo, type Hook, type HookEvent, type HookResult, HookRunner } from "../../policy/hooks.ts";
 import type { Feature, ToolStep } from "../feature.ts";

@@ -2,13 +2,13 @@ import { log } from "../../audit/log.ts";
 import { Queue } from "../../domain/async.ts";
 import { LimitReached, messageOf } from "../../domain/failure.ts";
 import { tagged } from "../../domain/tags.ts";
+import { text, userMessage } from "../../engine/messages.ts";
 import { type AnyModel, clampThinking } from "../../engine/models/catalogue.ts";
 import { EXTRACTION_PROMPT, type Finding, findingsIn, worthReading } from "../../memory/extraction.ts";
 import { savedLine, shownText } from "../../memory/markdown.ts";
 import type { Job } from "../../memory/pending.ts";
 import type { MemoryStore } from "../../memory/store.ts";
 import type { Kit } from "../kit.ts";
-import { text, userMessage } from "../store/history.ts";
 
 const LEFTOVERS_PER_TURN = 3;
 const MAX_ANSWER_TOKENS = 1000;

@@ -1,12 +1,6 @@
-import type {
-  AssistantMessage,
-  Message,
-  TextContent,
-  ToolCall,
-  ToolResultMessage,
-  UserMessage,
-} from "@mariozechner/pi-ai";
+import type { AssistantMessage, Message, ToolCall, ToolResultMessage } from "@mariozechner/pi-ai";
 import { tagged } from "../../domain/tags.ts";
+import { text } from "../../engine/messages.ts";
 import { type Entry, notesIn, type Omission } from "./entries.ts";
 
 export const INTERRUPTED = "Brigade was stopped before this call ended. It may have run in part, or not at all.";
@@ -109,12 +103,4 @@ function without(what: Omission["what"], message: Message): Message {
   }
   if (what === "content" || typeof message.content === "string") return { ...message, content: [gap] };
   return { ...message, content: message.content.map((block) => (block.type === "image" ? gap : block)) };
-}
-
-export function text(words: string): TextContent {
-  return { type: "text", text: words };
-}
-
-export function userMessage(content: UserMessage["content"]): UserMessage {
-  return { role: "user", content, timestamp: Date.now() };
 }

@@ -1,0 +1,22 @@
+import type { AssistantMessage, TextContent, UserMessage } from "@mariozechner/pi-ai";
+import { tagged } from "../domain/tags.ts";
+
+export function text(words: string): TextContent {
+  return { type: "text", text: words };
+}
+
+/** Brigade's own notes to the model, set apart from the user's words. */
+export function contextBlock(notes: string[]): TextContent {
+  return text(tagged("context", notes.join("\n")));
+}
+
+export function userMessage(content: UserMessage["content"]): UserMessage {
+  return { role: "user", content, timestamp: Date.now() };
+}
+
+export function textOf(message: AssistantMessage): string {
+  return message.content
+    .flatMap((block) => (block.type === "text" ? [block.text] : []))
+    .join("\n\n")
+    .trim();
+}
