@@ -66,7 +66,7 @@ export class Files {
   /** Fixes where a path from the model leads now. Reads nothing. */
   target(given: string): Target {
     if (given.trim() === "" || given.includes("\0")) throw new Error("path must name a file.");
-    const path = this.#workspace.resolve(given);
+    const path = this.#workspace.resolveToOpen(given);
     return { path, real: realPath(path), name: this.#workspace.display(path) };
   }
 
