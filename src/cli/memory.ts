@@ -4,7 +4,7 @@ import type { Home } from "../config/home.ts";
 import { Failure } from "../domain/failure.ts";
 import { cleanOutput } from "../domain/terminal-text.ts";
 import { oneLine } from "../domain/text.ts";
-import { guessPlace } from "../memory/guess.ts";
+import { guessPlace } from "../memory/guess-place.ts";
 import { FORMAT, requireSegment, type Segment, type StoredRecord } from "../memory/record.ts";
 import type { MemoryStore } from "../memory/store.ts";
 import type { Entry, View } from "../memory/view.ts";

@@ -1,6 +1,6 @@
 import { Failure } from "../domain/failure.ts";
 import { listed } from "../domain/text.ts";
-import { guessPlace } from "../memory/guess.ts";
+import { guessPlace } from "../memory/guess-place.ts";
 import { savedLine } from "../memory/markdown.ts";
 import { type Draft, SEGMENT_NAMES, segmentNamed } from "../memory/record.ts";
 import type { Command } from "./command.ts";

@@ -1,4 +1,4 @@
-import { promptOf } from "../session/features/undo-turns.ts";
+import { promptOf } from "../session/features/undo/turns.ts";
 import type { Command } from "./command.ts";
 
 const MOST_LISTED = 20;
@@ -8,10 +8,10 @@ export const rewind: Command = {
   description: "Take back the last N turns, or list the turns",
   hint: "[N]",
   async run({ args, kit, signal }) {
-    const { recordedTurns, takeBack, turnCount } = await import("../session/features/undo-travel.ts");
+    const { recordedTurns, takeBack, turnCount } = await import("../session/features/undo/travel.ts");
     const turns = await recordedTurns(kit);
     if (args) return takeBack(kit, turnCount(args, turns), signal);
-    const { quoted } = await import("../session/features/undo-report.ts");
+    const { quoted } = await import("../session/features/undo/report.ts");
     const lines = turns
       .slice(-MOST_LISTED)
       .reverse()

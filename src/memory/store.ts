@@ -1,9 +1,9 @@
 import type { Home } from "../config/home.ts";
 import { Failure } from "../domain/failure.ts";
+import { Pending } from "./extraction-queue.ts";
 import { gistOf } from "./gist.ts";
 import { MemoryInbox } from "./inbox.ts";
 import { appendLine, changeLines, stampOf } from "./lines.ts";
-import { Pending } from "./pending.ts";
 import { type MemoryFile, Places } from "./places.ts";
 import {
   checkDraft,

@@ -1,4 +1,4 @@
-import { convinces, FEW_HOLDERS, lengthOf, standsAlone, worthOf } from "./evidence.ts";
+import { convinces, FEW_HOLDERS, lengthOf, standsAlone, worthOf } from "./match-strength.ts";
 import { nameTermsOf, termsOf } from "./terms.ts";
 
 const K1 = 0.9;

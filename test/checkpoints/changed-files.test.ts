@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Undo } from "../../src/session/features/undo.ts";
+import { Undo } from "../../src/session/features/undo/undo.ts";
 import type { Kit } from "../../src/session/kit.ts";
 import { Journal } from "../../src/session/store/journal.ts";
 import { Rig } from "./rig.ts";

@@ -1,6 +1,6 @@
-import { addedMark, type Redact } from "../../audit/redact.ts";
-import type { ToolOutcome } from "../../domain/tool-call.ts";
-import type { CallTrail, ToolStep } from "../feature.ts";
+import { addedMark, type Redact } from "../../../audit/redact.ts";
+import type { ToolOutcome } from "../../../domain/tool-call.ts";
+import type { CallTrail, ToolStep } from "../../feature.ts";
 
 const MEANING = "A [REDACTED:…] mark stands for text that is hidden from you. The original still holds the real text.";
 const EDIT_AROUND = "Use edit, with oldText and newText that leave the hidden text out.";

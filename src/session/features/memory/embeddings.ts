@@ -1,15 +1,15 @@
-import type { Settings } from "../../config/schema.ts";
-import { untilAborted } from "../../domain/async.ts";
-import { LimitReached, messageOf } from "../../domain/failure.ts";
-import { head } from "../../domain/text.ts";
-import { type AnyModel, referenceOf } from "../../engine/models/catalogue.ts";
-import { resolveSetting } from "../../engine/models/resolve-setting.ts";
-import { honourProxy } from "../../engine/request/proxy.ts";
-import type { MemoryStore } from "../../memory/store.ts";
-import { Vectors } from "../../memory/vectors.ts";
-import type { Search, View } from "../../memory/view.ts";
-import { withoutSecrets } from "../../memory/wording.ts";
-import type { Thread } from "../thread.ts";
+import type { Settings } from "../../../config/schema.ts";
+import { untilAborted } from "../../../domain/async.ts";
+import { LimitReached, messageOf } from "../../../domain/failure.ts";
+import { head } from "../../../domain/text.ts";
+import { type AnyModel, referenceOf } from "../../../engine/models/catalogue.ts";
+import { resolveSetting } from "../../../engine/models/resolve-setting.ts";
+import { honourProxy } from "../../../engine/request/proxy.ts";
+import type { MemoryStore } from "../../../memory/store.ts";
+import { Vectors } from "../../../memory/vectors.ts";
+import type { Search, View } from "../../../memory/view.ts";
+import { withoutSecrets } from "../../../memory/wording.ts";
+import type { Thread } from "../../thread.ts";
 
 const WAIT_MS = { hurried: 1500, background: 20_000 };
 const REST_MS = 60_000;

@@ -1,23 +1,23 @@
 import { userInfo } from "node:os";
-import { chainPath } from "../../audit/chain.ts";
-import { knownKeys } from "../../audit/known-keys.ts";
-import { log, logsWritten, redactLogs } from "../../audit/log.ts";
-import { type Redact, Redactor, redactJson } from "../../audit/redact.ts";
-import type { ToolIntent, ToolRecord } from "../../audit/tool-record.ts";
-import { workspaceKey } from "../../config/home.ts";
-import type { Settings } from "../../config/schema.ts";
-import type { Action } from "../../domain/action.ts";
-import type { ChildRef } from "../../domain/crew.ts";
-import { notice } from "../../domain/events.ts";
-import { messageOf } from "../../domain/failure.ts";
-import { escapeMarkdown } from "../../domain/markdown.ts";
-import type { ModelCall } from "../../domain/model-call.ts";
-import type { ToolCallRef, ToolOutcome } from "../../domain/tool-call.ts";
-import type { CallTrail, Feature, ToolStep, TurnEnd } from "../feature.ts";
-import type { Kit } from "../kit.ts";
-import { redactOutcome, refuseMarks } from "./evidence-marks.ts";
-import { intentOf, type RecordContext, recordOf } from "./evidence-records.ts";
-import { Tracing } from "./evidence-tracing.ts";
+import { chainPath } from "../../../audit/chain.ts";
+import { knownKeys } from "../../../audit/known-keys.ts";
+import { log, logsWritten, redactLogs } from "../../../audit/log.ts";
+import { type Redact, Redactor, redactJson } from "../../../audit/redact.ts";
+import type { ToolIntent, ToolRecord } from "../../../audit/tool-record.ts";
+import { workspaceKey } from "../../../config/home.ts";
+import type { Settings } from "../../../config/schema.ts";
+import type { Action } from "../../../domain/action.ts";
+import type { ChildRef } from "../../../domain/crew.ts";
+import { notice } from "../../../domain/events.ts";
+import { messageOf } from "../../../domain/failure.ts";
+import { escapeMarkdown } from "../../../domain/markdown.ts";
+import type { ModelCall } from "../../../domain/model-call.ts";
+import type { ToolCallRef, ToolOutcome } from "../../../domain/tool-call.ts";
+import type { CallTrail, Feature, ToolStep, TurnEnd } from "../../feature.ts";
+import type { Kit } from "../../kit.ts";
+import { redactOutcome, refuseMarks } from "./marks.ts";
+import { intentOf, type RecordContext, recordOf } from "./records.ts";
+import { Tracing } from "./tracing.ts";
 
 const CHANGES_NOTHING: Action["type"][] = ["read", "search", "internal"];
 const NEVER_ARRIVED = { text: "The model's answer or the turn ended before this call could run.", failed: true };
@@ -119,7 +119,7 @@ export class Evidence implements Feature {
   async #audit(event: ({ event: "start" } & ToolIntent) | ({ event: "end" } & ToolRecord)): Promise<boolean> {
     const { id, choices, emit } = this.#kit.thread;
     try {
-      const { appendToChain } = await import("../../audit/chain-writer.ts");
+      const { appendToChain } = await import("../../../audit/chain-writer.ts");
       await appendToChain(this.#chain, { thread: id, user: this.#user, mode: choices.mode, ...event });
       return true;
     } catch (error) {

@@ -1,7 +1,7 @@
-import { log } from "../../audit/log.ts";
-import type { Traces } from "../../audit/traces.ts";
-import { messageOf } from "../../domain/failure.ts";
-import type { Thread } from "../thread.ts";
+import { log } from "../../../audit/log.ts";
+import type { Traces } from "../../../audit/traces.ts";
+import { messageOf } from "../../../domain/failure.ts";
+import type { Thread } from "../../thread.ts";
 
 /** A collector that is down must not keep a thread from closing. */
 const LAST_FLUSH_MS = 1_200;
@@ -14,7 +14,7 @@ export class Tracing {
   constructor(thread: Thread) {
     this.#thread = thread;
     this.#traces = this.#wanted()
-      ? import("../../audit/traces.ts").then(({ Traces }) => new Traces(thread.id)).catch(this.#report)
+      ? import("../../../audit/traces.ts").then(({ Traces }) => new Traces(thread.id)).catch(this.#report)
       : undefined;
   }
 

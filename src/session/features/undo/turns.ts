@@ -1,7 +1,7 @@
-import { typedText } from "../../domain/prompt.ts";
-import { type Entry, noteIn, notesIn } from "../store/entries.ts";
+import { typedText } from "../../../domain/prompt.ts";
+import { type Entry, noteIn, notesIn } from "../../store/entries.ts";
 
-declare module "../store/entries.ts" {
+declare module "../../store/entries.ts" {
   interface Notes {
     /** A call of this turn may have changed files. The step is in the workspace's checkpoints. */
     checkpoint: { step: string };

@@ -1,14 +1,14 @@
 import { structuredPatch } from "diff";
-import { byPath, type Change, isAboutFolder, obstacleTo, type Version } from "../../checkpoints/change.ts";
-import type { Store } from "../../checkpoints/store.ts";
-import { escapeMarkdown, fenced } from "../../domain/markdown.ts";
-import { clip, plural } from "../../domain/text.ts";
-import { decodeDocument } from "../../workspace/files/document.ts";
-import { detectEncoding } from "../../workspace/files/encoding.ts";
-import type { Kit } from "../kit.ts";
-import { spell } from "./undo-paths.ts";
-import { bullets, describeGaps, linkTo, quoted } from "./undo-report.ts";
-import { promptOf, type StoredTurn, stepsIn } from "./undo-turns.ts";
+import { byPath, type Change, isAboutFolder, obstacleTo, type Version } from "../../../checkpoints/change.ts";
+import type { Store } from "../../../checkpoints/store.ts";
+import { escapeMarkdown, fenced } from "../../../domain/markdown.ts";
+import { clip, plural } from "../../../domain/text.ts";
+import { decodeDocument } from "../../../workspace/files/document.ts";
+import { detectEncoding } from "../../../workspace/files/encoding.ts";
+import type { Kit } from "../../kit.ts";
+import { spell } from "./paths.ts";
+import { bullets, describeGaps, linkTo, quoted } from "./report.ts";
+import { promptOf, type StoredTurn, stepsIn } from "./turns.ts";
 
 const MOST_DIFFS = 30;
 const MOST_CHARS = 60_000;

@@ -1,9 +1,9 @@
-import { log } from "../../audit/log.ts";
-import type { Known } from "../../workspace/files/awareness.ts";
-import type { Kit } from "../kit.ts";
-import { notesIn } from "../store/entries.ts";
+import { log } from "../../../audit/log.ts";
+import type { Known } from "../../../workspace/files/awareness.ts";
+import type { Kit } from "../../kit.ts";
+import { notesIn } from "../../store/entries.ts";
 
-declare module "../store/entries.ts" {
+declare module "../../store/entries.ts" {
   interface Notes {
     /** The version of a file that the model has read or written, as hashes. The last note for a path holds. */
     seen: Omit<Known, "target"> & { path: string };

@@ -1,14 +1,14 @@
-import { log } from "../../audit/log.ts";
-import { Queue } from "../../domain/async.ts";
-import { LimitReached, messageOf } from "../../domain/failure.ts";
-import { tagged } from "../../domain/tags.ts";
-import { text, userMessage } from "../../engine/messages.ts";
-import { type AnyModel, clampThinking } from "../../engine/models/catalogue.ts";
-import { EXTRACTION_PROMPT, type Finding, findingsIn, worthReading } from "../../memory/extraction.ts";
-import { savedLine, shownText } from "../../memory/markdown.ts";
-import type { Job } from "../../memory/pending.ts";
-import type { MemoryStore } from "../../memory/store.ts";
-import type { Kit } from "../kit.ts";
+import { log } from "../../../audit/log.ts";
+import { Queue } from "../../../domain/async.ts";
+import { LimitReached, messageOf } from "../../../domain/failure.ts";
+import { tagged } from "../../../domain/tags.ts";
+import { text, userMessage } from "../../../engine/messages.ts";
+import { type AnyModel, clampThinking } from "../../../engine/models/catalogue.ts";
+import { EXTRACTION_PROMPT, type Finding, findingsIn, worthReading } from "../../../memory/extraction.ts";
+import type { Job } from "../../../memory/extraction-queue.ts";
+import { savedLine, shownText } from "../../../memory/markdown.ts";
+import type { MemoryStore } from "../../../memory/store.ts";
+import type { Kit } from "../../kit.ts";
 
 const LEFTOVERS_PER_TURN = 3;
 const MAX_ANSWER_TOKENS = 1000;

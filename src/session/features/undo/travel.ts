@@ -1,13 +1,13 @@
-import type { Recorded } from "../../checkpoints/checkpoints.ts";
-import type { Reversal } from "../../checkpoints/revert.ts";
-import { Failure } from "../../domain/failure.ts";
-import { clip, oneLine, plural } from "../../domain/text.ts";
-import { reasonOf } from "../../workspace/files/disk.ts";
-import type { Kit } from "../kit.ts";
-import { noteBody, notesIn } from "../store/entries.ts";
-import { offLimits, spell } from "./undo-paths.ts";
-import { describeGaps, describeReversal, quotedPrompts } from "./undo-report.ts";
-import { promptOf, type StoredTurn, savedMemory, stepsIn, turnsOf } from "./undo-turns.ts";
+import type { Recorded } from "../../../checkpoints/checkpoints.ts";
+import type { Reversal } from "../../../checkpoints/revert.ts";
+import { Failure } from "../../../domain/failure.ts";
+import { clip, oneLine, plural } from "../../../domain/text.ts";
+import { reasonOf } from "../../../workspace/files/disk.ts";
+import type { Kit } from "../../kit.ts";
+import { noteBody, notesIn } from "../../store/entries.ts";
+import { offLimits, spell } from "./paths.ts";
+import { describeGaps, describeReversal, quotedPrompts } from "./report.ts";
+import { promptOf, type StoredTurn, savedMemory, stepsIn, turnsOf } from "./turns.ts";
 
 const MOST_TOLD_TO_MODEL = 20;
 const MOST_PROMPT_CHARS = 80;

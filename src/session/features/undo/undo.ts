@@ -1,15 +1,15 @@
-import { log } from "../../audit/log.ts";
-import type { Checkpoints } from "../../checkpoints/checkpoints.ts";
-import type { Action } from "../../domain/action.ts";
-import { listed } from "../../domain/text.ts";
-import type { ToolOutcome } from "../../domain/tool-call.ts";
-import { Gate } from "../../policy/gate.ts";
-import type { Feature, ToolStep, TurnEnd } from "../feature.ts";
-import type { Kit } from "../kit.ts";
-import { notesIn } from "../store/entries.ts";
-import { spell } from "./undo-paths.ts";
-import { restoreSeen, storeSeen } from "./undo-seen.ts";
-import { stepsIn, turnsOf } from "./undo-turns.ts";
+import { log } from "../../../audit/log.ts";
+import type { Checkpoints } from "../../../checkpoints/checkpoints.ts";
+import type { Action } from "../../../domain/action.ts";
+import { listed } from "../../../domain/text.ts";
+import type { ToolOutcome } from "../../../domain/tool-call.ts";
+import { Gate } from "../../../policy/gate.ts";
+import type { Feature, ToolStep, TurnEnd } from "../../feature.ts";
+import type { Kit } from "../../kit.ts";
+import { notesIn } from "../../store/entries.ts";
+import { spell } from "./paths.ts";
+import { restoreSeen, storeSeen } from "./seen.ts";
+import { stepsIn, turnsOf } from "./turns.ts";
 
 export interface ChangedFile {
   /** Absolute, as the editor knows it. */
@@ -37,7 +37,7 @@ export class Undo implements Feature {
 
   checkpoints(): Promise<Checkpoints> {
     const { thread, shell } = this.#kit;
-    this.#checkpoints ??= import("../../checkpoints/checkpoints.ts").then(
+    this.#checkpoints ??= import("../../../checkpoints/checkpoints.ts").then(
       ({ Checkpoints }) =>
         new Checkpoints({
           home: thread.home,
@@ -57,7 +57,7 @@ export class Undo implements Feature {
     const turn = turnsOf(journal.branch).findLast(({ id }) => turnId === undefined || id === turnId);
     const steps = stepsIn(turn?.entries ?? []);
     if (steps.length === 0) return { files: [], complete: this.enabled && turn !== undefined };
-    const { byPath, isAboutFolder } = await import("../../checkpoints/change.ts");
+    const { byPath, isAboutFolder } = await import("../../../checkpoints/change.ts");
     const { changes, gaps } = await (await this.checkpoints()).read(steps);
     const files = [...byPath(changes.filter((change) => !isAboutFolder(change)))].map(([path, chain]): ChangedFile => {
       const kept = chain[0]?.before.kind === "absent" ? "created" : "changed";

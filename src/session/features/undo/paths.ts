@@ -1,7 +1,7 @@
 import { join, relative } from "node:path";
-import { isWithin } from "../../domain/paths.ts";
-import { realPath } from "../../workspace/real-path.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import { isWithin } from "../../../domain/paths.ts";
+import { realPath } from "../../../workspace/real-path.ts";
+import type { Workspace } from "../../../workspace/workspace.ts";
 
 /** A real path as the editor spells it, where the workspace was opened through a symlink. */
 export function spell(real: string, workspace: Workspace): string {
