@@ -1,8 +1,9 @@
-import type { Message, ModelThinkingLevel, UserMessage } from "@mariozechner/pi-ai";
+import type { Context, Message, ModelThinkingLevel, UserMessage } from "@mariozechner/pi-ai";
 import type { Conversation } from "../engine/loop.ts";
 import { contextBlock, text, textOf, userMessage } from "../engine/messages.ts";
 import type { AnyModel } from "../engine/models/catalogue.ts";
 import type { ModelRequest } from "../engine/request/attempt.ts";
+import { fitted, windowOf } from "../engine/window.ts";
 import { ToldFacts } from "../prompt/situation.ts";
 import type { Tool } from "../tools/tool.ts";
 
@@ -41,13 +42,14 @@ export class ChildConversation implements Conversation {
   async request(): Promise<ModelRequest> {
     if (++this.#requests > MAX_REQUESTS)
       throw new Error(`It used all of its ${MAX_REQUESTS} requests. Split the task into smaller ones.`);
-    const { systemPrompt, model, thinking } = this.#setup;
-    const tools = this.#setup.tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
-    return { model, thinking, context: { systemPrompt, tools, messages: [...this.#messages] } };
+    const { model, thinking } = this.#setup;
+    return { model, thinking, context: this.#context() };
   }
 
   record(message: Message): void {
-    this.#messages.push(message);
+    this.#messages.push(
+      message.role === "toolResult" ? fitted(message, windowOf(this.#setup.model, this.#context())) : message,
+    );
   }
 
   async news(): Promise<UserMessage[]> {
@@ -55,6 +57,11 @@ export class ChildConversation implements Conversation {
     if (this.#messages.at(-1)?.role !== "toolResult") return [];
     const notes = [...this.#changedFacts(), ...(this.#requests === MAX_REQUESTS - 1 ? [LAST_REQUEST] : [])];
     return notes.length > 0 ? [userMessage([contextBlock(notes)])] : [];
+  }
+
+  #context(): Context {
+    const tools = this.#setup.tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
+    return { systemPrompt: this.#setup.systemPrompt, tools, messages: [...this.#messages] };
   }
 
   #changedFacts(): string[] {

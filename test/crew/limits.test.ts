@@ -142,3 +142,16 @@ test("cancel reaches every descendant, and nothing follows the response", async 
   expect(editor.approvals).toHaveLength(2);
   expect(workspace.read("f.txt")).toBe("a\nb\n");
 });
+
+test("a file larger than a child's window reaches it in part", async ({ launch, model, home }) => {
+  const models = [{ id: "small", contextWindow: 8192 }];
+  const local = { baseUrl: `${model.url}/v1`, api: "openai-completions", apiKey: "made-up", models };
+  home.write("models.json", JSON.stringify({ providers: { local } }));
+  const big = Array.from({ length: 1000 }, (_, line) => `line ${line} ${"x".repeat(30)}`).join("\n");
+  const editor = await launch({ wire: "none", files: { big } });
+  delegate(model, "Read it");
+  model.when(of("Read it"), call("read", { path: "big" }), say("Read."));
+  await editor.prompt("Go");
+  expect(lastResultOf(model, "Read it")).toMatch(/line 3 .*left out here to fit the context window/s);
+  expect(requestsOf(model, "Read it").at(-1).raw.length / 4).toBeLessThan(8192);
+});
