@@ -14,7 +14,7 @@ const OPTIONS: (Omit<PermissionOption, "name"> & { verdict: Verdict })[] = [
   { verdict: "stop", optionId: "reject_and_stop", kind: "reject_once" },
 ];
 
-export interface PermissionQuestion {
+interface PermissionQuestion {
   /** To send first. */
   updates: SessionUpdate[];
   request: Omit<RequestPermissionRequest, "sessionId">;

@@ -17,7 +17,7 @@ const STATE_WORDS: Record<ChildStatus["state"], string> = {
   stopped: "stopped",
 };
 
-export interface ProgressTile {
+interface ProgressTile {
   title: string;
   /** Markdown, one for each child, so that a fence which one leaves open swallows no other. */
   texts: string[];

@@ -27,7 +27,7 @@ type Handler<M extends AgentRequestMethod> = (
 ) => AgentRequestResponsesByMethod[M] | Promise<AgentRequestResponsesByMethod[M]>;
 
 /** A process that outlives its clients. */
-export interface SharedHost {
+interface SharedHost {
   /** Where a client with no folder of its own starts a thread. */
   workspace: string;
 }

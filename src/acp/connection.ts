@@ -26,7 +26,7 @@ import { Outbox } from "./outbox.ts";
 import { quirksOf } from "./quirks.ts";
 import { toThreadRequest } from "./thread-request.ts";
 
-export interface ThreadStatus {
+interface ThreadStatus {
   turn: TurnState;
   /** An approval or a question is open. */
   waiting: boolean;

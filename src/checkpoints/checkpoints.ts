@@ -27,7 +27,7 @@ const REST_MS = 10 * 60_000;
 const MOST_LARGE_NAMED = 5;
 const NEVER = new AbortController().signal;
 
-export interface CheckpointsOptions {
+interface CheckpointsOptions {
   home: Home;
   workspace: Workspace;
   shell: Shell;

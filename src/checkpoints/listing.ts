@@ -12,7 +12,7 @@ const MOST_IN_UNLISTED_FOLDER = 1000;
 
 export class TooLargeError extends Error {}
 
-export interface Listing {
+interface Listing {
   covered: string[];
   /** Present, but not to be looked into. */
   ignored: string[];

@@ -12,9 +12,9 @@ import { differencesFrom, type Seen, type StoredTree, type Tree, treeFrom } from
 
 const MOST_DIFFERENCES = 500;
 
-export const IGNORED: Seen = { version: { kind: "uncopied", why: "is ignored" } };
+const IGNORED: Seen = { version: { kind: "uncopied", why: "is ignored" } };
 
-export interface ScanPlace {
+interface ScanPlace {
   workspace: Workspace;
   shell: Shell;
   homeRoot: string;

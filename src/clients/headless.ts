@@ -18,7 +18,7 @@ export interface ThreadChoice {
   options?: Record<string, string | undefined>;
 }
 
-export interface Task extends ThreadChoice {
+interface Task extends ThreadChoice {
   prompt: string;
 }
 

@@ -16,7 +16,7 @@ export interface SeenMessage {
 /** `tools` is empty for a side call, such as a summary. */
 export type Script = (messages: SeenMessage[], tools: string[]) => ScriptedReply;
 
-export interface ScriptedModel {
+interface ScriptedModel {
   reference: string;
   /** The text of a `models.json` that names this model. */
   modelsJson: string;

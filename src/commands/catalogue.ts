@@ -46,7 +46,7 @@ const BUILT_IN: readonly Command[] = [
 ];
 
 /** A skill never displaces a built-in command. */
-export async function commandsOf(kit: Kit): Promise<Command[]> {
+async function commandsOf(kit: Kit): Promise<Command[]> {
   const fromSkills = (await skillCommands(kit)).filter(
     ({ name }) => !BUILT_IN.some((command) => command.name === name),
   );

@@ -10,7 +10,7 @@ import type { Command, CommandResult, Invocation } from "./command.ts";
 /** These run at once, even during a turn. Listed here so that the commands need not be loaded to queue a prompt. */
 const IMMEDIATE = ["help", "status", "steer", "ask"];
 
-export interface Submission {
+interface Submission {
   parts: PromptPart[];
   from: Client;
   /** Aborts when the client takes this one request back. */

@@ -1,6 +1,6 @@
 import { Failure } from "../domain/failure.ts";
 
-export interface FrontMatter {
+interface FrontMatter {
   fields: Record<string, unknown>;
   body: string;
 }

@@ -21,7 +21,7 @@ const FAILURES: Partial<Record<StopReason, string>> = {
   refusal: "Its model declined the task.",
 };
 
-export interface ChildOptions {
+interface ChildOptions {
   host: Host;
   parent: Parent;
   roster: Roster;

@@ -22,7 +22,7 @@ const ALIASES = new Map([
 /** The gate has rules for these, and so can hold a child to a pattern. */
 const TAKES_PATTERNS = new Set(["bash", "edit", "write", "fetch_url"]);
 
-export interface Narrowing {
+interface Narrowing {
   /** What the parent may hand on. */
   offered: string[];
   /** Every tool of the thread. */
@@ -31,7 +31,7 @@ export interface Narrowing {
   asked?: string[];
 }
 
-export interface Narrowed {
+interface Narrowed {
   /** Never more than is offered. */
   names: string[];
   /** For a tool that is given only in part: the rules, one of which each call must meet. */

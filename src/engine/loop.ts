@@ -23,7 +23,7 @@ export interface Conversation {
   objections?(): Promise<UserMessage[]>;
 }
 
-export interface LoopOptions {
+interface LoopOptions {
   prompt: UserMessage;
   model: AnyModel;
   conversation: Conversation;

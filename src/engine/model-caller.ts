@@ -14,7 +14,7 @@ import { WANTS_TURN_TAKING, withTurnTaking } from "./request/turn-taking.ts";
 
 const DEFAULT_RETRY = { attempts: 5, firstWaitSeconds: 0.5, maxWaitSeconds: 60, stallSeconds: 180 };
 
-export interface ModelCallerOptions {
+interface ModelCallerOptions {
   home: Home;
   /** Lets providers route one thread's requests to one cache. */
   cacheKey: string;

@@ -22,7 +22,7 @@ const MIN_MESSAGE_CHARS = 200;
 /** The user's words and the last summary cannot be looked up again, so they get this many times the room. */
 const USER_SHARE = 40;
 
-export interface SummaryRequest {
+interface SummaryRequest {
   model: AnyModel;
   messages: Message[];
   focus?: string;

@@ -29,14 +29,14 @@ const NOT_FOUND: Refusal = { status: 404, text: `Nothing is here. ACP is served 
 /** Where a gateway that listens on every interface is reached from this machine. */
 const LOCAL_END: Record<string, string> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
 
-export interface GatewayOptions {
+interface GatewayOptions {
   host: string;
   port: number;
   token: string;
   workspace: string;
 }
 
-export interface Gateway {
+interface Gateway {
   address: GatewayAddress;
   /** Cancels the running turns, and then lets the clients go. */
   close(): Promise<void>;

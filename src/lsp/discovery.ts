@@ -38,7 +38,7 @@ export interface Site {
   trusted: boolean;
 }
 
-export interface ServerReport {
+interface ServerReport {
   name: string;
   extensions: string[];
   status: "found" | "needs-trust" | "missing";

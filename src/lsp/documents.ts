@@ -5,7 +5,7 @@ import { languageId } from "./languages.ts";
 /** Each open document is checked before and after every edit. */
 const MOST_OPEN = 12;
 
-export interface OpenDocument {
+interface OpenDocument {
   text: string;
   version: number;
   /** When the server was sent this text. */

@@ -4,7 +4,7 @@ import { pathsIn } from "../config/folder.ts";
 import { findProgram } from "../workspace/processes/programs.ts";
 import { realPath, statOf } from "../workspace/real-path.ts";
 
-export interface Surroundings {
+interface Surroundings {
   program: string;
   root: string;
   env: NodeJS.ProcessEnv;

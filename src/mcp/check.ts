@@ -4,7 +4,7 @@ import type { McpHost } from "./host.ts";
 import type { Listing } from "./listing.ts";
 import { Server, type ServerState } from "./server.ts";
 
-export interface ServerCheck {
+interface ServerCheck {
   state: ServerState;
   problem: string | undefined;
   tools: string[];

@@ -25,7 +25,7 @@ const RELIST_WAIT_MS = 3000;
 const MAX_PAGES = 100;
 const MAX_RELISTS = 3;
 
-export interface ConnectionEvents {
+interface ConnectionEvents {
   listed(listing: Listing): void;
   /** The connection ended by itself after it had opened. */
   lost(reason: Error): void;

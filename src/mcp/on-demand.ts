@@ -11,7 +11,7 @@ const MAX_NAMES = 20;
 /** OpenAI takes 128 tools in all. */
 const MAX_LOADED = 60;
 
-export interface LoadedTools {
+interface LoadedTools {
   /** Oldest first. */
   names: readonly string[];
   add(names: string[]): void;

@@ -4,7 +4,7 @@ import type { McpServerSpec } from "../domain/mcp-server.ts";
 
 type Entries = NonNullable<Settings["mcpServers"]>;
 
-export interface ServerSpecs {
+interface ServerSpecs {
   specs: McpServerSpec[];
   /** A sentence for each entry that cannot be used. */
   problems: string[];

@@ -4,7 +4,7 @@ import { FORMAT, parseFields } from "./record.ts";
 
 const SPARE_LINES = 500;
 
-export interface Use {
+interface Use {
   /** When the record was last recalled or said again. ISO 8601. */
   used: string;
   /** How often it was said again. */

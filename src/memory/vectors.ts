@@ -14,7 +14,7 @@ const RELATED = 0.3;
 const CONVINCING = 0.65;
 
 /** One vector for each text, in order. `hurry` says that a turn is waiting. */
-export type Embed = (texts: string[], hurry: boolean) => Promise<number[][]>;
+type Embed = (texts: string[], hurry: boolean) => Promise<number[][]>;
 
 /** Ranks records by meaning. The file behind it is a cache, keyed by model and a hash of the text. */
 export class Vectors {

@@ -19,7 +19,7 @@ export interface Entry extends StoredRecord {
   lastUsed?: string;
 }
 
-export interface Hit extends StoredRecord {
+interface Hit extends StoredRecord {
   score: number;
 }
 

@@ -13,7 +13,7 @@ const MONTH_NAMES = "January February March April May June July August September
 const MONTH = new RegExp(`(?<=\\w )(?:${MONTH_NAMES.join("|")})\\b`);
 const MONTH_GAIN = 1.5;
 
-export interface WordMatch {
+interface WordMatch {
   position: number;
   score: number;
   /** Shares enough with the query to be recalled unasked. */

@@ -13,7 +13,7 @@ import { judgeFetch, judgeMcp, judgeWebSearch } from "./remote.ts";
 import { RuleBook } from "./rules.ts";
 import { SavedRules } from "./saved-rules.ts";
 
-export interface GateOptions {
+interface GateOptions {
   workspace: Workspace;
   home: Home;
   permissions: () => Settings["permissions"];

@@ -34,7 +34,7 @@ export function appliesTo({ tools }: Hook, called: readonly string[]): boolean {
   return !tools?.length || tools.some(matches);
 }
 
-export interface HookRunnerOptions {
+interface HookRunnerOptions {
   root: string;
   /** For the shells that take a command only as a file. */
   scriptFolder: string;

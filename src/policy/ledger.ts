@@ -7,7 +7,7 @@ import type { ModelCall } from "../domain/model-call.ts";
 const FORMAT = 1;
 const NEWLINE = 0x0a;
 
-export interface LedgerEntry extends ModelCall {
+interface LedgerEntry extends ModelCall {
   /** The workspace's root. */
   workspace: string;
   thread: string;

@@ -6,9 +6,9 @@ import { allow, ask, deny, FULL_ACCESS, quoted } from "./decision.ts";
 
 const TOOLS = ["bash", "read", "edit", "fetch_url", "web_search", "write_memory"] as const;
 
-export type RuleTool = (typeof TOOLS)[number] | "mcp";
+type RuleTool = (typeof TOOLS)[number] | "mcp";
 
-export interface Rule {
+interface Rule {
   text: string;
   tool: RuleTool;
   /** Absent when the rule covers every use of the tool. */
@@ -22,7 +22,7 @@ interface MalformedRule {
   problem: string;
 }
 
-export function parseRule(written: string): Rule | MalformedRule {
+function parseRule(written: string): Rule | MalformedRule {
   const text = written.trim();
   if (/^mcp__/i.test(text)) {
     if (!/^mcp__[^\s()]+$/.test(text))

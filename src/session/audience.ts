@@ -7,7 +7,7 @@ import { Poll } from "./poll.ts";
 import type { Entry } from "./store/entries.ts";
 import { TurnLog } from "./turn-log.ts";
 
-export interface RunningTurn {
+interface RunningTurn {
   /** The stored history as the turn found it. */
   before: readonly Entry[];
   shown: TurnLog;

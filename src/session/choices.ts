@@ -68,7 +68,7 @@ export function viewOf({ mode, model, thinking }: Choices, { available }: Catalo
   };
 }
 
-export interface StoredChoices {
+interface StoredChoices {
   mode?: Mode;
   model?: string;
   thinking?: ModelThinkingLevel;

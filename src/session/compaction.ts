@@ -14,7 +14,7 @@ import { type HistoryItem, historyOf } from "./store/history.ts";
 const MAX_KEPT_TOKENS = 20_000;
 const QUOTED_PROMPT_CHARS = 4_000;
 
-export interface CompactionRequest {
+interface CompactionRequest {
   /** `requested` by the user, between turns; otherwise in a turn, whose last prompt must survive. */
   cause: "requested" | "filling" | "overflow";
   focus?: string;

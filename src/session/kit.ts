@@ -41,7 +41,7 @@ import { WorkspaceTrust } from "./workspace-trust.ts";
 const AWS_SECRETS = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
 
 /** What one model context has for itself. */
-export interface AgentParts extends Pick<GatedToolsOptions, "tools" | "emit" | "approve" | "child"> {
+interface AgentParts extends Pick<GatedToolsOptions, "tools" | "emit" | "approve" | "child"> {
   files: Files;
   model(): AnyModel;
 }

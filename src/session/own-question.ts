@@ -3,7 +3,7 @@ import type { ApprovalRequest, Verdict } from "../domain/approval.ts";
 import type { ToolCallRef } from "../domain/tool-call.ts";
 import type { Audience } from "./audience.ts";
 
-export interface OwnQuestion extends Pick<ApprovalRequest, "reason" | "args"> {
+interface OwnQuestion extends Pick<ApprovalRequest, "reason" | "args"> {
   id: string;
   name: string;
   kind: ToolKind;

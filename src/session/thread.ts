@@ -17,7 +17,7 @@ import type { Journal } from "./store/journal.ts";
 import { keptForReplay } from "./store/kept-events.ts";
 import { lockThread } from "./store/thread-lock.ts";
 
-export interface ThreadPlace {
+interface ThreadPlace {
   id: string;
   home: Home;
   workspace: Workspace;

@@ -10,7 +10,7 @@ import { MARKDOWN, SKILL_FILE, type SkillFile } from "./survey.ts";
 
 export const MAX_NAME_CHARS = 64;
 export const MAX_DESCRIPTION_CHARS = 1024;
-export const MAX_SKILL_BYTES = 256 * 1024;
+const MAX_SKILL_BYTES = 256 * 1024;
 const MAX_HINT_CHARS = 120;
 const COMMAND_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_:.-]*$/u;
 /** Control codes, direction overrides and tag characters: a model reads them, and a person does not see them. */

@@ -16,7 +16,7 @@ export interface SkillList {
   leftOut: LeftOut[];
 }
 
-export interface SkillHost {
+interface SkillHost {
   surroundings: Surroundings;
   /** Whether a rule forbids reading the file. */
   denies(path: string): boolean;

@@ -3,7 +3,7 @@ import type { Mode } from "../domain/mode.ts";
 import type { ToolCallRef } from "../domain/tool-call.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
-export interface PlanApproval {
+interface PlanApproval {
   mode(): Mode;
   /** Puts the plan to the user, and gives the mode that they then chose. */
   propose(plan: string, call: ToolCallRef, signal: AbortSignal): Promise<Mode>;

@@ -8,7 +8,7 @@ import { defineTool, type Tool } from "./tool.ts";
 const DEFAULT_LIMIT = 5;
 const MAX_LIMIT = 20;
 
-export type Recall = (query: string, search: Search, signal: AbortSignal) => Promise<StoredRecord[]>;
+type Recall = (query: string, search: Search, signal: AbortSignal) => Promise<StoredRecord[]>;
 
 export function recallMemory(recall: Recall): Tool {
   return defineTool({

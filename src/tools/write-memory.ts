@@ -4,7 +4,7 @@ import type { MemoryStore } from "../memory/store.ts";
 import { REACH } from "../memory/wording.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
-export interface WritePort {
+interface WritePort {
   store: MemoryStore;
   untrusted(): boolean;
   onSaved(): void;

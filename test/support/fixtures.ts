@@ -24,7 +24,7 @@ export interface LaunchOptions extends ClientOptions, ProcessOptions {
   args?: string[];
 }
 
-export interface CliOptions extends ProcessOptions {
+interface CliOptions extends ProcessOptions {
   stdin?: string;
   cwd?: string;
 }

@@ -11,7 +11,7 @@ import type { Machine } from "./machine.ts";
 export type { GatewayOptions };
 
 /** A test editor on a socket of its own. `kill()` drops the connection, and `close()` ends it in good order. */
-export type Remote = Editor & { socket: WebSocket };
+type Remote = Editor & { socket: WebSocket };
 
 /** A client with no buffers that declares Brigade's extensions, as the terminal chat and the web page do. */
 export const WATCHER = { client: "bare", capabilities: { _meta: { brigade: true } } } satisfies ClientOptions;

@@ -18,7 +18,7 @@ interface Surroundings extends Pick<TestContext, "skip" | "onTestFinished"> {
   machine: Machine;
 }
 
-export interface TerminalOptions {
+interface TerminalOptions {
   env?: Env;
   /** None opens the chat. */
   args?: string[];

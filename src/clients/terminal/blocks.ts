@@ -28,7 +28,7 @@ export abstract class Block {
   protected abstract draw(layout: Layout): string[];
 }
 
-export abstract class TextBlock extends Block {
+abstract class TextBlock extends Block {
   text: string;
 
   constructor(text = "") {

@@ -11,7 +11,7 @@ import { type Controls, nextMode, OWN_COMMANDS, pickThread } from "./own-command
 import { Picker } from "./picker.ts";
 import { Screen } from "./screen.ts";
 
-export interface ChatSetting {
+interface ChatSetting {
   host: Host;
   cwd: string;
   /** Relative to `cwd`, with forward slashes. Never rejects. */

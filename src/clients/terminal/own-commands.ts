@@ -9,7 +9,7 @@ export interface Controls {
   quit(): void;
 }
 
-export interface OwnCommand extends AvailableCommand {
+interface OwnCommand extends AvailableCommand {
   run(controls: Controls, argument: string): void | Promise<void>;
 }
 

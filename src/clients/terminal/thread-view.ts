@@ -17,7 +17,7 @@ export interface Turn {
   error?: string;
 }
 
-export interface Setting {
+interface Setting {
   name: string;
   value: string;
   choices: SessionConfigSelectOption[];

@@ -16,7 +16,7 @@ import { BASE_URL_VARIABLES } from "./provider-models.ts";
 import { providerName } from "./providers.ts";
 import { resolveSetting } from "./resolve-setting.ts";
 
-export interface Authorized {
+interface Authorized {
   /** The model to call: Copilot's address depends on the account. */
   model: AnyModel;
   apiKey: string | undefined;

@@ -24,7 +24,7 @@ export async function readModelFiles(home: Home): Promise<ModelFiles> {
 }
 
 export const readStored: (home: Home) => Promise<ReadonlyMap<string, Credential>> = reader(AUTH_FILE, parseStored);
-export const readEntries: (home: Home) => Promise<Entries> = reader(MODELS_FILE, parseEntries);
+const readEntries: (home: Home) => Promise<Entries> = reader(MODELS_FILE, parseEntries);
 
 /** Reads the file on every call, and parses it only when its text has changed. */
 function reader<T>(name: string, parse: (path: string, text: string) => Promise<T>): (home: Home) => Promise<T> {

@@ -1,4 +1,4 @@
-export interface BuiltInProvider {
+interface BuiltInProvider {
   name: string;
   /** The model of a new thread. */
   best: string;

@@ -11,7 +11,7 @@ import { changeGrant } from "./store.ts";
 const WAIT_MINUTES = 10;
 const LOOPBACK = /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
 
-export interface SignIn {
+interface SignIn {
   serverUrl: string;
   challenge: Challenge;
   host: McpHost;

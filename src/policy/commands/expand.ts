@@ -43,7 +43,7 @@ export function expandWord(word: Word, cwd: Folder, bindings: Bindings): Arg[] {
 }
 
 /** The name in `$name` or `${name}`. */
-export function plainVariable(part: WordPart): string | undefined {
+function plainVariable(part: WordPart): string | undefined {
   if (part.type === "SimpleExpansion") return part.text.slice(1);
   return part.type === "ParameterExpansion" && !part.prefix && !part.index && !part.operation
     ? part.parameter

@@ -7,7 +7,7 @@ const CHANGES_LAST_OPERAND = new Set(words("cp install rsync"));
 const STREAMS = /^\/dev\/(null|stdin|stdout|stderr)$/;
 const MAX_PATH_LENGTH = 4096;
 
-export interface NamedPath {
+interface NamedPath {
   path: string;
   changed: boolean;
 }

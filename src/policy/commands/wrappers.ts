@@ -1,7 +1,7 @@
 import { type Arg, baseProgram, systemProgram, valuesOf, words } from "./steps.ts";
 
 /** What a program that starts other programs will start. */
-export interface Wrapped {
+interface Wrapped {
   /** The wrapper adds nothing of its own, so only what it starts needs leave. */
   transparent: boolean;
   commands?: Arg[][];

@@ -20,7 +20,7 @@ export interface ThreadSummary {
   updatedAt: string;
 }
 
-export interface ThreadPage {
+interface ThreadPage {
   threads: ThreadSummary[];
   nextCursor?: string;
 }

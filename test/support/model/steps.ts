@@ -1,7 +1,7 @@
 import type { ModelRequest } from "./request.ts";
 
 /** A point at which the model stalls until the test lets it go on. */
-export interface Hold {
+interface Hold {
   type: "hold";
   next: Step;
   /** The model has sent all that comes before this point. */
@@ -28,7 +28,7 @@ export interface Usage {
   cacheWrite?: number;
 }
 
-export interface ReplyOptions {
+interface ReplyOptions {
   stop?: "length" | "refusal";
   /** `null` reports none, as many local servers do. */
   usage?: Usage | null;

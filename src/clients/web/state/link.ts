@@ -12,7 +12,7 @@ export interface GatewayInfo {
   workspace: string;
 }
 
-export type LinkState =
+type LinkState =
   { is: "no-token" | "refused" | "connecting" | "lost" } | { is: "open"; agent: ClientContext; info: GatewayInfo };
 
 /** The connection to the gateway, which mends itself. */

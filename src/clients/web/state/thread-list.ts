@@ -2,7 +2,7 @@ import type { ClientContext, SessionInfo } from "@agentclientprotocol/sdk/unstab
 import type { TurnState } from "../../../domain/events.ts";
 import { messageOf } from "../../../domain/failure.ts";
 
-export interface ThreadStatus {
+interface ThreadStatus {
   turn: TurnState;
   waiting: boolean;
 }

@@ -43,7 +43,7 @@ export function useRequest<M extends ExtensionMethod>(
   return { ...result, reload };
 }
 
-export interface Action {
+interface Action {
   busy: boolean;
   error?: string;
   run(work: () => Promise<unknown>): void;

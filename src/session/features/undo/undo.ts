@@ -11,7 +11,7 @@ import { spell } from "./paths.ts";
 import { restoreSeen, storeSeen } from "./seen.ts";
 import { stepsIn, turnsOf } from "./turns.ts";
 
-export interface ChangedFile {
+interface ChangedFile {
   /** Absolute, as the editor knows it. */
   path: string;
   change: "created" | "changed" | "deleted";
