@@ -5,6 +5,7 @@ import { withTilde } from "../../config/home.ts";
 import { withValue } from "../../config/json-edit.ts";
 import { parseJsonFile } from "../../config/json-file.ts";
 import { Failure } from "../../domain/failure.ts";
+import { objectOf } from "../../domain/json.ts";
 import type { Launch } from "./launch.ts";
 
 const AGENTS = "agent_servers";
@@ -13,7 +14,7 @@ const NAME = "Brigade";
 const Fields = Type.Record(Type.String(), Type.Unknown());
 const EditorSettings = Type.Object({ [AGENTS]: Type.Optional(Type.Union([Fields, Type.Null()])) });
 
-export interface Entry {
+interface Entry {
   name: string;
   fields: Static<typeof Fields>;
 }
@@ -72,5 +73,5 @@ function nodeAt(text: string, ...path: string[]): ReturnType<typeof findNodeAtLo
 }
 
 function fieldsOf(value: unknown): Entry["fields"] {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? { ...value } : {};
+  return { ...objectOf(value) };
 }

@@ -2,7 +2,7 @@ import { untilAborted } from "../../domain/async.ts";
 import type { Editor } from "../../domain/editor.ts";
 import { messageOf } from "../../domain/failure.ts";
 
-export type Reply<T> =
+type Reply<T> =
   { status: "ok"; value: T } | { status: "refused"; reason: string } | { status: "silent" } | { status: "absent" };
 
 export const READ_WAIT_MS = 5000;

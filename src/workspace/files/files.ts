@@ -23,7 +23,7 @@ export interface ChangeOptions {
   quotable: boolean;
 }
 
-export interface PlannedChange {
+interface PlannedChange {
   action: EditAction;
   /** Checks everything again, writes, and says what happened. */
   run(): Promise<string>;

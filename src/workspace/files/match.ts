@@ -5,7 +5,7 @@ export interface Span {
   end: number;
 }
 
-export interface Matches {
+interface Matches {
   spans: Span[];
   /** What had to be ignored to find them. Absent for exact matches. */
   ignoring?: string;

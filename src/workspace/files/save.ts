@@ -8,7 +8,7 @@ import { type Encoding, startsWith, UTF8 } from "./encoding.ts";
 import type { TextSnapshot } from "./snapshot.ts";
 import { replaceAll } from "./splice.ts";
 
-export interface Save {
+interface Save {
   target: Target;
   /** Taken just now, since Zed applies a write as a diff against the last read. Absent for a new file. */
   old: TextSnapshot | undefined;

@@ -26,15 +26,15 @@ export async function view(target: Target, file: Snapshot, options: ViewOptions)
   if (file.kind === "text") {
     const { name } = file.document.encoding;
     const lines = await page([file.text], options, lineCount(file.text));
-    return withNotes(lines, [BUFFER_NOTES[file.buffer], name === UTF8.name ? undefined : `Read as ${name}.`]);
+    return outcomeOf(lines, [BUFFER_NOTES[file.buffer], name === UTF8.name ? undefined : `Read as ${name}.`]);
   }
   const encoding = await detectEncoding(wholeCharacters(file.start));
   if (!encoding) return viewBinary(target, file.start, file.stats.size, options);
   const lines = await page(streamText(target.real, encoding, options.signal), options);
-  return withNotes(lines, [`The file is ${sizeOf(file.stats.size)}. To find a part, use grep, or bash with tail.`]);
+  return outcomeOf(lines, [`The file is ${sizeOf(file.stats.size)}. To find a part, use grep, or bash with tail.`]);
 }
 
-function withNotes(text: string, notes: (string | undefined)[]): ToolOutcome {
+function outcomeOf(text: string, notes: (string | undefined)[]): ToolOutcome {
   return { text: [text, ...notes.flatMap((note) => (note ? [`[${note}]`] : []))].join("\n") };
 }
 

@@ -18,7 +18,7 @@ export class ProcessFamily {
   }
 }
 
-export interface SpawnOptions {
+interface SpawnOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
   stdio: StdioOptions;

@@ -5,7 +5,7 @@ import { realPath, statOf } from "../real-path.ts";
 const MAX_FILE_BYTES = 1024 * 1024;
 
 /** What a commit needs, and what would make git start a program later, outside the sandbox. */
-export interface RepositoryPaths {
+interface RepositoryPaths {
   writable: string[];
   /** Guarded even while they do not exist. */
   folders: string[];

@@ -1,8 +1,9 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { lstatSync, mkdirSync, readdirSync, readlinkSync, renameSync, rmdirSync, symlinkSync } from "node:fs";
+import { lstatSync, mkdirSync, readlinkSync, renameSync, rmdirSync, symlinkSync } from "node:fs";
 import type { Socket } from "node:net";
 import { dirname, join } from "node:path";
+import { namesIn } from "../../config/folder.ts";
 import { codeOf } from "../../domain/failure.ts";
 import { SYSTEM_FOLDERS } from "../processes/programs.ts";
 
@@ -54,14 +55,6 @@ function makeClaim(folder: string): { commands: number; standIn: boolean } | und
     throw error;
   }
   return { commands: 0, standIn: !stats || names.length > 0 };
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
 }
 
 function tellJanitor(path: string): void {

@@ -18,7 +18,7 @@ const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 /** These tools fail when their cache in the home is read-only. */
 const CACHES = ["GOCACHE", "UV_CACHE_DIR", "npm_config_cache"];
 
-export interface SandboxOptions {
+interface SandboxOptions {
   workspace: Workspace;
   /** Brigade's home. */
   home: string;

@@ -1,7 +1,7 @@
 import { compileGlob } from "./glob.ts";
 import { ripgrep, type SearchContext, walkArguments } from "./ripgrep.ts";
 
-export interface FoundFiles {
+interface FoundFiles {
   /** The first ones by name, relative to the folder. */
   paths: string[];
   total: number;

@@ -5,13 +5,13 @@ import { compileGlob } from "./glob.ts";
 import { ripgrep, type SearchContext, walkArguments } from "./ripgrep.ts";
 import type { Target } from "./target.ts";
 
-export const MAX_LINE_LENGTH = 400;
+const MAX_LINE_LENGTH = 400;
 const LINE = /^(\d+)([:-])(.*?)\r?$/s;
 const BINARY_NOTICE =
   /: (binary file matches|WARNING: stopped searching binary file).*\(found .* byte around offset \d+\)\r?$/;
 const CUT_NOTICE = / \[\.\.\. (omitted end of long line|\d+ more match(es)?)\]$/;
 
-export interface TextQuery {
+interface TextQuery {
   target: Target;
   pattern: string;
   glob?: string;
@@ -25,7 +25,7 @@ export interface TextQuery {
   mayShow(path: string): boolean;
 }
 
-export interface FoundLine {
+interface FoundLine {
   number: number;
   text: string;
   isMatch: boolean;

@@ -8,7 +8,7 @@ const PLAIN_NAME = /^(?:[^{([]*\/|(?:[^{([]|\{[^{}]*\})*\/)?((?:[\w.*?-]|\{[\w.-
 /** As in a route folder named `(shop)`, which picomatch would take for a group. */
 const PLAIN_PARENTHESES = /(?<![\\@!?*+])\(([^()|\\]*)\)/g;
 
-export interface Glob {
+interface Glob {
   /** Takes a path relative to the searched folder, with forward slashes. */
   matches(path: string): boolean;
   /** Lets ripgrep skip most other files. Its own `--glob` would bring ignored files back, and a file type does not. */

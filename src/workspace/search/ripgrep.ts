@@ -18,7 +18,7 @@ export interface SearchContext {
   signal: AbortSignal;
 }
 
-export interface RipgrepRun {
+interface RipgrepRun {
   args: readonly string[];
   cwd: string;
   input?: string;

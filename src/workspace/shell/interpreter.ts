@@ -31,7 +31,7 @@ export function findInterpreter(): Interpreter {
   return { name: "PowerShell", file: findProgram("pwsh", env) ?? findProgram("powershell", env) ?? builtIn };
 }
 
-export interface Invocation {
+interface Invocation {
   command: string;
   /** Whether stdout and stderr are one pipe already. If not, the shell joins them, which keeps their order. */
   joined: boolean;

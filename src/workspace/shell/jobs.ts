@@ -4,7 +4,7 @@ import type { Command } from "./command.ts";
 const MAX_RUNNING = 16;
 const MAX_ENDED = 50;
 
-export class Job {
+class Job {
   readonly id: number;
   readonly command: Command;
   /** Whether the model knows that it has ended. */

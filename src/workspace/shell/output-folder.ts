@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { readdir, readFile, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { codeOf } from "../../domain/failure.ts";
+import { isRunning } from "../../config/liveness.ts";
 
 /** Holds a process id. Only a folder that has this file is ever swept. */
 const OWNER_FILE = ".brigade-owner";
@@ -68,12 +68,4 @@ async function sweep(folder: string): Promise<void> {
   const owner = join(folder, OWNER_FILE);
   if (Date.now() - (await stat(owner)).mtimeMs < ABANDONED_AFTER_MS) return;
   if (!isRunning(Number(await readFile(owner, "utf8")))) await rm(folder, { recursive: true, force: true });
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return pid > 0 && process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === "EPERM";
-  }
 }

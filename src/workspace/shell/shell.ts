@@ -13,7 +13,7 @@ import { OutputFolder } from "./output-folder.ts";
 import { type OutputPipe, openOutputPipe } from "./output-pipe.ts";
 import { UnreadOutput } from "./unread-output.ts";
 
-export interface ShellOptions {
+interface ShellOptions {
   workspace: Workspace;
   /** For output too long for the model. Made on first use and removed on close; abandoned siblings are swept. */
   outputFolder: string;

@@ -5,7 +5,7 @@ import ipaddr from "ipaddr.js";
 const PRIVATE_NAME = /^[^.]*$|\.(?:localhost|local|localdomain|internal|home\.arpa)$/;
 const GLOBAL_IPV6 = ipaddr.parseCIDR("2000::/3");
 
-export type Resolve = (host: string) => Promise<LookupAddress[]>;
+type Resolve = (host: string) => Promise<LookupAddress[]>;
 
 /** Whatever is not an ordinary address of the public internet counts as private. */
 export function isPublicAddress(address: string): boolean {

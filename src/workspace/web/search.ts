@@ -1,5 +1,6 @@
 import type { Settings } from "../../config/schema.ts";
 import { messageOf } from "../../domain/failure.ts";
+import { objectOf, parseJson, stringOf } from "../../domain/json.ts";
 import { tagged } from "../../domain/tags.ts";
 import { clip, oneLine } from "../../domain/text.ts";
 import { exchange, type WebRequest, withinTimeLimit } from "./exchange.ts";
@@ -10,7 +11,7 @@ const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"'
 /** With `apiKey` resolved to the key itself. */
 export type SearchService = NonNullable<NonNullable<Settings["web"]>["search"]>;
 
-export interface SearchResult {
+interface SearchResult {
   title: string;
   url: string;
   snippet: string;
@@ -41,7 +42,7 @@ const PROVIDERS: Record<SearchService["provider"], Provider> = {
     // With no hit, `web` is left out.
     results: ({ web, type }) => (isJson(web) ? web.results : type === "search" && []),
     snippet: ({ description }) =>
-      textIn(description).replace(/<\/?strong>|&(#?\w+);/g, (all, name) => (name ? entity(name, all) : "")),
+      stringOf(description).replace(/<\/?strong>|&(#?\w+);/g, (all, name) => (name ? entity(name, all) : "")),
     whenForbidden: "The user should check web.search.apiKey.",
   },
   tavily: {
@@ -54,7 +55,7 @@ const PROVIDERS: Record<SearchService["provider"], Provider> = {
       body: JSON.stringify({ query, max_results: MAX_RESULTS }),
     }),
     results: ({ results }) => results,
-    snippet: ({ content }) => textIn(content),
+    snippet: ({ content }) => stringOf(content),
     whenForbidden: "The user should check web.search.apiKey.",
   },
   searxng: {
@@ -65,7 +66,7 @@ const PROVIDERS: Record<SearchService["provider"], Provider> = {
       headers: { ...(key && { authorization: `Bearer ${key}` }) },
     }),
     results: ({ results }) => results,
-    snippet: ({ content }) => textIn(content),
+    snippet: ({ content }) => stringOf(content),
     whenForbidden: "The instance must list json under search.formats in its settings.yml.",
   },
 };
@@ -89,16 +90,16 @@ export async function searchWeb(service: SearchService, query: string, cancel: A
     const quote = said && `\n${tagged("untrusted_web_content", said)}`;
     throw new Error(`${provider.name} answered with status ${status}. ${adviceFor(status, provider)}${quote}`);
   }
-  const results = provider.results(parsed(body));
+  const results = provider.results(objectOf(parseJson(body)));
   if (!Array.isArray(results))
     throw new Error(`The answer is not in ${provider.name}'s format. The user should check web.search.url.`);
   const shown = (text: string, length: number): string => clip(oneLine(hide(text)), length);
   return results
-    .filter((result) => isJson(result) && textIn(result.url))
+    .filter((result) => isJson(result) && stringOf(result.url))
     .slice(0, MAX_RESULTS)
     .map((result: Json) => ({
-      title: shown(textIn(result.title), 200),
-      url: shown(textIn(result.url), 2000),
+      title: shown(stringOf(result.title), 200),
+      url: shown(stringOf(result.url), 2000),
       snippet: shown(provider.snippet(result), 600),
     }));
 }
@@ -125,23 +126,10 @@ function withQuery(url: URL, parameters: Record<string, string>): URL {
   return full;
 }
 
-function parsed(body: string): Json {
-  try {
-    const value: unknown = JSON.parse(body);
-    return isJson(value) ? value : {};
-  } catch {
-    return {};
-  }
-}
-
 function entity(name: string, written: string): string {
   return (Object.hasOwn(ENTITIES, name) && ENTITIES[name]) || written;
 }
 
 function isJson(value: unknown): value is Json {
   return typeof value === "object" && value !== null;
-}
-
-function textIn(value: unknown): string {
-  return typeof value === "string" ? value : "";
 }
