@@ -80,7 +80,8 @@ export function noteIn<K extends keyof Notes>(entry: Entry, key: K): Notes[K] | 
 export function notesIn<K extends keyof Notes>(entries: readonly Entry[], key: K): Notes[K][] {
   const customType = `brigade.${key}`;
   const notes: Notes[K][] = [];
-  for (const entry of entries) if (entry.type === "custom" && entry.customType === customType) notes.push(entry.data as Notes[K]);
+  for (const entry of entries)
+    if (entry.type === "custom" && entry.customType === customType) notes.push(entry.data as Notes[K]);
   return notes;
 }
 
