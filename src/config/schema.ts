@@ -40,14 +40,20 @@ function hooks(description: string) {
   return Type.Array(hook, { description });
 }
 
+/** People write a port or a switch without quotes. */
+const Word = Type.Union([Type.String(), Type.Number(), Type.Boolean()]);
+
 /** Open to keys that other tools add, since they share this shape. */
 const McpServers = named(
   Type.Partial(
     Type.Object({
-      type: oneOf(["stdio", "http", "streamable-http", "sse"], "By default stdio with a command, and http with a url"),
+      type: oneOf(
+        ["stdio", "http", "streamable-http", "streamableHttp", "sse"],
+        "By default stdio with a command, and http with a url",
+      ),
       command: Type.String({ description: "The program to start" }),
-      args: Type.Array(Type.String(), { description: "Its arguments" }),
-      env: named(Type.String(), "Its environment variables"),
+      args: Type.Array(Word, { description: "Its arguments" }),
+      env: named(Word, "Its environment variables"),
       url: Type.String({ description: "The server's address" }),
       headers: named(Type.String(), "Headers to send"),
       disabled: Type.Boolean({ description: "Leaves the server out" }),

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { messageOf } from "../domain/failure.ts";
 import { sha256 } from "../domain/hash.ts";
-import type { Home } from "./home.ts";
+import { type Home, withTilde } from "./home.ts";
 import { type Layered, layer } from "./layering.ts";
 import type { Settings } from "./schema.ts";
 import { storedTrust, type TrustAnswer } from "./trust.ts";
@@ -51,8 +51,16 @@ export async function loadSettings(home: Home, root: string, trustedForNow?: str
 }
 
 /** Other tools own this file too, so a fault in it must not keep a thread from opening. */
-function readSharedMcpServers(path: string): Promise<SettingsFile> {
-  return readSettings(path, "McpFileSchema").catch((error: unknown) => ({ value: {}, warnings: [messageOf(error)] }));
+async function readSharedMcpServers(path: string): Promise<SettingsFile> {
+  try {
+    const file = await readSettings(path, "McpFileSchema");
+    const misplaced = !file.value.mcpServers && Object.keys(file.value).length > 0;
+    return misplaced
+      ? { value: {}, warnings: [`${withTilde(path)} names no server: they belong under "mcpServers".`] }
+      : file;
+  } catch (error) {
+    return { value: {}, warnings: [messageOf(error)] };
+  }
 }
 
 async function readSettings(path: string, schema: "SettingsSchema" | "McpFileSchema"): Promise<SettingsFile> {

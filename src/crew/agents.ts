@@ -1,5 +1,4 @@
 import { readdirSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, extname, join } from "node:path";
 import { parseFrontMatter } from "../config/front-matter.ts";
 import { PACKAGE_ROOT, withTilde } from "../config/home.ts";
@@ -7,7 +6,7 @@ import { readUserText } from "../config/user-text.ts";
 import { codeOf, messageOf } from "../domain/failure.ts";
 import { displayPath } from "../domain/paths.ts";
 import { tagged } from "../domain/tags.ts";
-import { clip, oneLine } from "../domain/text.ts";
+import { clip, closest, oneLine } from "../domain/text.ts";
 import type { PromptSources } from "../prompt/layers.ts";
 
 const SHIPPED = join(PACKAGE_ROOT, "prompts", "agents");
@@ -39,7 +38,7 @@ let shipped: Promise<Roster> | undefined;
 /** The nearest wins a name: the workspace, the home, the package. A bad file costs only itself. */
 export async function readRoster({ home, root, readAccess }: PromptSources): Promise<Roster> {
   shipped ??= readFolder(SHIPPED, PACKAGE_ROOT);
-  const ofUser = [join(homedir(), ".claude", "agents"), home.path("agents")];
+  const ofUser = [join(home.userFolder, ".claude", "agents"), home.path("agents")];
   const ofWorkspace = [".claude", ".brigade"].map((name) => join(root, name, "agents"));
   const rosters = await Promise.all([
     shipped,
@@ -95,12 +94,19 @@ function markdownFiles(folder: string, warnings: string[]): string[] {
   }
 }
 
+const LIMITING_FIELDS = ["tools", "allowedtools", "disallowedtools", "permissionmode", "hooks"];
+
 async function parseAgent(text: string, fileName: string): Promise<NamedAgent> {
   const { fields: written, body } = await parseFrontMatter(text);
   // A `Tools:` that went unread would give the agent every tool.
   const fields = Object.fromEntries(
     Object.entries(written).map(([key, value]) => [key.toLowerCase().replace(/[-_]/g, ""), value]),
   );
+  for (const key of Object.keys(fields)) {
+    const meant = closest(key, LIMITING_FIELDS);
+    if (meant && meant !== key)
+      throw new Error(`"${key}" is no field, and unread it would limit nothing. Did you mean "${meant}"?`);
+  }
   const name = (textField(fields, "name") ?? fileName).toLowerCase();
   if (!/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_. -]{0,63}$/u.test(name))
     throw new Error("its name must be at most 64 letters, digits, spaces, dots, hyphens or underscores.");

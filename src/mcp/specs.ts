@@ -32,8 +32,8 @@ export function serverSpecs(
 }
 
 function toSpec(name: string, entry: Entries[string], env: NodeJS.ProcessEnv): McpServerSpec {
-  const expand = (text: string): string => expandVariables(text, env);
-  const expandValues = (values: Record<string, string> = {}): Record<string, string> =>
+  const expand = (word: string | number | boolean): string => expandVariables(String(word), env);
+  const expandValues = (values: Entries[string]["env"] = {}): Record<string, string> =>
     Object.fromEntries(Object.entries(values).map(([key, value]) => [key, expand(value)]));
   const { command, args = [], url, type = !command && url ? "http" : "stdio" } = entry;
   if (type === "stdio") {
