@@ -18,7 +18,7 @@ Examples:
 export function register(program: Command, home: Home): void {
   program
     .command("login")
-    .description("sign in to a model provider, or add a local server")
+    .description("Sign in to a model provider, or add a local server.")
     .argument("[provider]", "such as anthropic, openai or ollama; with --url, a name of your choice")
     .option("--url <url>", "add the OpenAI-compatible server at this address")
     .addHelpText("after", EXAMPLES)

@@ -13,7 +13,7 @@ Examples:
 export function register(program: Command, home: Home): void {
   program
     .command("logout")
-    .description("remove stored credentials")
+    .description("Remove stored credentials.")
     .argument("[provider]", "the provider to sign out of (default: all)")
     .addHelpText("after", EXAMPLES)
     .action((provider: string | undefined) => logout(provider, home));

@@ -35,7 +35,7 @@ interface Output {
 type Run = (store: MemoryStore, words: string, options: Options) => Promise<Output>;
 
 export function register(program: Command, home: Home): void {
-  const memory = program.command("memory").description("list, search and change what Brigade remembers");
+  const memory = program.command("memory").description("List, search and change what Brigade remembers.");
   memory.addHelpText("after", EXAMPLES);
   const define = (usage: string, description: string, example: string, run: Run): Command => {
     const command = memory.command(usage, { isDefault: usage === "list" }).description(description);

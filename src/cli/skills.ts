@@ -35,7 +35,7 @@ const SUBCOMMANDS: Subcommand[] = [
 export function register(program: Command, home: Home): void {
   const skills = program
     .command("skills")
-    .description("list skills, and review the agent's drafts")
+    .description("List skills, and review the agent's drafts.")
     .option("--json", "print JSON")
     .option("--workspace <folder>", "the project's root", ".")
     .configureHelp({ showGlobalOptions: true })

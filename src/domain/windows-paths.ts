@@ -13,6 +13,11 @@ export function nativePath(path: string, windows: boolean = ON_WINDOWS): string 
     .replace(/^\/([a-z]):?(?:\/|$)/i, (_, drive: string) => `${drive.toUpperCase()}:/`);
 }
 
+/** Looking at such a path signs in to its host, so a command that names one is asked about unseen. */
+export function isShare(path: string, windows: boolean = ON_WINDOWS): boolean {
+  return windows && /^[\\/]{2}/.test(path);
+}
+
 /** The file that most Windows programs open for an absolute path: they drop a name's last dots and spaces. Streams go too. */
 export function withoutAliases(path: string, windows: boolean = ON_WINDOWS): string {
   if (!windows) return path;

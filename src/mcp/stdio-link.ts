@@ -20,7 +20,12 @@ const GRACE_MS = 500;
 const SECRET_NAME = /key|token|secret|passw|credential/i;
 
 export async function stdioLink(spec: StdioSpec, host: McpHost): Promise<Link> {
-  const env = { ...(await host.environment()), ...spec.env };
+  // Windows knows one variable under every case of its name, and the inherited ones are in upper case.
+  const own = Object.entries(spec.env).map(([name, value]) => [
+    process.platform === "win32" ? name.toUpperCase() : name,
+    value,
+  ]);
+  const env = { ...(await host.environment()), ...Object.fromEntries(own) };
   const { command } = spec;
   const program = findProgram(/[\\/]/.test(command) ? host.workspace.resolve(command) : command, env);
   if (!program) {

@@ -1,4 +1,5 @@
 import { isAbsolute, parse } from "node:path";
+import { isShare, nativePath } from "../../domain/windows-paths.ts";
 import { joinAsTyped, statOf } from "../../workspace/real-path.ts";
 import { type Arg, baseProgram, type Folder, type RunStep, words } from "./steps.ts";
 
@@ -20,8 +21,8 @@ export function isStream({ value }: Arg): boolean {
 export function pathOf({ value }: Arg, cwd: Folder): string | undefined {
   // These lead elsewhere in the command's process than in ours.
   if (value === undefined || /^\/+(proc\/+(thread-)?self|dev\/+fd)\//.test(value)) return undefined;
-  // Git Bash spells C:\x as /c/x.
-  const path = process.platform === "win32" ? value.replace(/^\/([a-z])(\/|$)/i, "$1:/") : value;
+  const path = nativePath(value);
+  if (isShare(path)) return undefined;
   if (isAbsolute(path)) return path;
   return cwd === undefined ? undefined : joinAsTyped(cwd, path);
 }

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { isShare, nativePath } from "../../domain/windows-paths.ts";
 import { joinAsTyped, realPath } from "../../workspace/real-path.ts";
 import type { Bindings } from "./expand.ts";
 import type { Arg, Folder, Input } from "./steps.ts";
@@ -39,7 +40,8 @@ export function either({ ok, failed }: Outcome): Folder[] {
 export function foldersAfter([program, ...args]: readonly Arg[], cwd: Folder): Folder[] {
   if (program?.value === "pushd" || program?.value === "popd") return [undefined];
   if (program?.value !== "cd") return [cwd];
-  const target = args.length === 0 ? homedir() : args[0]?.value;
+  const typed = args.length === 0 ? homedir() : args[0]?.value;
+  const target = typed === undefined || isShare(nativePath(typed)) ? undefined : nativePath(typed);
   if (cwd === undefined || target === undefined || target.startsWith("-") || args.length > 1) return [undefined];
   // The shell folds `link/..` by spelling, and follows the link only if that leads nowhere.
   const [logical, physical] = [resolve(cwd, target), realPath(joinAsTyped(cwd, target))];
