@@ -21,7 +21,7 @@ export interface ModelRequest {
   maxTokens?: number;
 }
 
-export interface AttemptOptions {
+interface AttemptOptions {
   home: Home;
   cacheKey: string;
   stallMs: number;

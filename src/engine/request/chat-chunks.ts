@@ -1,3 +1,5 @@
+import { parseJson } from "../../domain/json.ts";
+
 interface CallPiece {
   index?: unknown;
   id?: string;
@@ -36,7 +38,7 @@ export class ChatChunks {
 
   mend(event: string): string {
     const failure = /^error:(.*)/m.exec(event)?.[1];
-    if (failure) return errorEvent(parsed(failure) ?? failure.trim());
+    if (failure) return errorEvent(parseJson(failure ?? "") ?? failure.trim());
     const chunk = WORTH_PARSING.test(event) ? (parsed(/^data:([^\r\n]*)/m.exec(event)?.[1]) as Chunk) : undefined;
     if (!chunk) return event;
     if (chunk.error || chunk.object === "error") return errorEvent(chunk.error || chunk);
@@ -68,7 +70,7 @@ export class ChatChunks {
         : (this.#calls.findLast((each) => id && each.id === id) ?? this.#calls.at(-1));
     if (!call?.name || !name) return call;
     const otherId = Boolean(id) && id !== call.id;
-    const complete = /\}\s*$/.test(call.json.slice(-20)) && parsed(call.json) !== undefined;
+    const complete = /\}\s*$/.test(call.json.slice(-20)) && parseJson(call.json ?? "") !== undefined;
     return (otherId && name !== call.name) || (complete && (otherId || json)) ? undefined : call;
   }
 
@@ -82,7 +84,7 @@ export class ChatChunks {
 
 /** The answer of a server that does not stream, as the one event of a stream. */
 export function wholeAnswerAsEvent(body: string): string | undefined {
-  const whole = parsed(body) as Chunk | undefined;
+  const whole = parseJson(body ?? "") as Chunk | undefined;
   const choice = whole?.choices?.[0];
   if (!choice?.message) return undefined;
   const calls = choice.message.tool_calls?.map((call, index) => ({ ...call, index }));
@@ -96,12 +98,4 @@ function errorEvent(error: unknown): string {
     typeof error === "object" && error !== null ? error : { message: error };
   const status = /^[45]\d\d$/.test(String(code)) ? `${code} ` : "";
   return `data: ${JSON.stringify({ error: { ...(typeof error === "object" && error), message: `${status}${message}` } })}`;
-}
-
-function parsed(json = ""): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
 }

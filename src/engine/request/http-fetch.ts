@@ -8,7 +8,7 @@ export interface RawResponse {
   body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 }
 
-export interface TextRequest extends RequestInit {
+interface TextRequest extends RequestInit {
   body: string;
   signal: AbortSignal;
 }
