@@ -38,8 +38,10 @@ export class ChatChunks {
 
   mend(event: string): string {
     const failure = /^error:(.*)/m.exec(event)?.[1];
-    if (failure) return errorEvent(parseJson(failure ?? "") ?? failure.trim());
-    const chunk = WORTH_PARSING.test(event) ? (parsed(/^data:([^\r\n]*)/m.exec(event)?.[1]) as Chunk) : undefined;
+    if (failure) return errorEvent(parseJson(failure) ?? failure.trim());
+    const chunk = WORTH_PARSING.test(event)
+      ? (parseJson(/^data:([^\r\n]*)/m.exec(event)?.[1] ?? "") as Chunk)
+      : undefined;
     if (!chunk) return event;
     if (chunk.error || chunk.object === "error") return errorEvent(chunk.error || chunk);
 
@@ -70,7 +72,7 @@ export class ChatChunks {
         : (this.#calls.findLast((each) => id && each.id === id) ?? this.#calls.at(-1));
     if (!call?.name || !name) return call;
     const otherId = Boolean(id) && id !== call.id;
-    const complete = /\}\s*$/.test(call.json.slice(-20)) && parseJson(call.json ?? "") !== undefined;
+    const complete = /\}\s*$/.test(call.json.slice(-20)) && parseJson(call.json) !== undefined;
     return (otherId && name !== call.name) || (complete && (otherId || json)) ? undefined : call;
   }
 
@@ -84,7 +86,7 @@ export class ChatChunks {
 
 /** The answer of a server that does not stream, as the one event of a stream. */
 export function wholeAnswerAsEvent(body: string): string | undefined {
-  const whole = parseJson(body ?? "") as Chunk | undefined;
+  const whole = parseJson(body) as Chunk | undefined;
   const choice = whole?.choices?.[0];
   if (!choice?.message) return undefined;
   const calls = choice.message.tool_calls?.map((call, index) => ({ ...call, index }));
