@@ -188,7 +188,7 @@ async function warmUp(thread: Thread, threads: Threads): Promise<void> {
   const kit = await thread.kit();
   await (await import("../commands/catalogue.ts")).announceCommands(kit);
   if (!isOpen()) return;
-  if (thread.journal.started) kit.reportUsage();
+  if (thread.journal.started && !thread.jobs.busy) kit.reportUsage();
   if (!warmed.has(thread)) kit.warmUp();
   warmed.add(thread);
 }

@@ -7,13 +7,19 @@ const LONG_QUERY_WORDS = 32;
 const FEW_PAIRINGS = 320;
 
 /** Words of nearly every request to a coding agent, which say little about its subject. */
-const EVERYDAY = new Set(
-  termsOf(`add app back better bug call change check code continue create done error explain fail file find fix function get
+const EVERYDAY = `add app back better bug call change check code continue create done error explain fail file find fix function get
   give go good great help hey hi keep know last like line look make need new next ok okay one project right run script see show
   something sound start still sure take tell test thank thing think time try update use user want way work write yes
   项目 項目 文件 代码 修改 使用 测试 错误 问题 添加 函数 运行 检查 需要 不要 名字 今天
-  プロジェクト ファイル コード テスト エラー 修正 変更 追加 関数 確認 実行 名前 今日`),
-);
+  プロジェクト ファイル コード テスト エラー 修正 変更 追加 関数 確認 実行 名前 今日`;
+
+let everydayTerms: Set<string> | undefined;
+
+/** Stemmed on first use, which a thread with no memories never reaches. */
+function isEveryday(term: string): boolean {
+  everydayTerms ??= new Set(termsOf(EVERYDAY));
+  return everydayTerms.has(term);
+}
 
 const UNSPACED = /^[\p{Script=Han}\p{Script=Katakana}\p{Script=Hangul}\p{Script=Thai}ー]/u;
 const SPELT_BY_SOUND = /^[\p{Script=Katakana}\p{Script=Thai}ー]/u;
@@ -21,7 +27,7 @@ const SPELT_BY_SOUND = /^[\p{Script=Katakana}\p{Script=Thai}ー]/u;
 /** How much of a telling word a shared term is. */
 export function worthOf(term: string): number {
   const share = SPELT_BY_SOUND.test(term) || /^\p{Script=Han}$/u.test(term) ? 0.4 : 1;
-  return EVERYDAY.has(term) ? 0.4 * share : share;
+  return isEveryday(term) ? 0.4 * share : share;
 }
 
 /** About how many words these terms come from. Pairs of signs overlap, and some lie across two words. */
@@ -31,7 +37,7 @@ export function lengthOf(terms: readonly string[]): number {
 
 /** Whether sharing this term alone is no accident: it is a name, or both the query and the store are small. */
 export function standsAlone(term: string, query: { words: number; names: string[]; vocabulary: number }): boolean {
-  if (EVERYDAY.has(term) || query.words > LONG_QUERY_WORDS) return false;
+  if (isEveryday(term) || query.words > LONG_QUERY_WORDS) return false;
   if (query.names.includes(term)) return true;
   return (worthOf(term) === 1 || query.words < 0.5) && query.words * query.vocabulary <= FEW_PAIRINGS;
 }

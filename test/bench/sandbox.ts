@@ -55,7 +55,7 @@ function shellIn(top: Folder, files: number, secrets: number) {
     wanted: () => true,
     settings: () => undefined,
     fences: () => gate.fences(),
-    warn: console.warn,
+    warn: () => {},
   });
   const shell = new Shell({ workspace, outputFolder: home.path("output"), hiddenVariables: () => [], sandbox });
   return Object.assign(shell, { sandbox });
