@@ -31,8 +31,8 @@ import { Skills } from "./features/skills.ts";
 import { Undo } from "./features/undo/undo.ts";
 import { searchKeyVariables, Web } from "./features/web.ts";
 import { GatedTools, type GatedToolsOptions } from "./gated-tools.ts";
-import { notesIn, type Omission } from "./store/entries.ts";
-import { historyOf } from "./store/history.ts";
+import { type Entry, noteIn, notesIn, type Omission } from "./store/entries.ts";
+import { type History, historyOf } from "./store/history.ts";
 import type { Thread } from "./thread.ts";
 import { Turn, type TurnInput } from "./turn.ts";
 import { spendingOf } from "./usage.ts";
@@ -69,6 +69,8 @@ export class Kit {
   readonly evidence: Evidence;
   /** For a feature to call when the slash commands have changed. */
   onCommandsChanged: () => Promise<void> = async () => {};
+
+  #lastHistory: { last: Entry | undefined; history: History } | undefined;
 
   constructor(thread: Thread) {
     const { home, workspace, audience, journal } = thread;
@@ -196,7 +198,7 @@ export class Kit {
   /** What the next request would hold, and about how many tokens that is. */
   context(trial?: Omission): Context & { tokens: number } {
     const { journal } = this.thread;
-    const { items, countedFrom } = historyOf(journal.branch, trial);
+    const { items, countedFrom } = trial ? historyOf(journal.branch, trial) : this.#history();
     const context: Context = {
       systemPrompt: notesIn(journal.entries, "prefix")[0]?.text,
       tools: this.tools().map(({ name, description, parameters }) => ({ name, description, parameters })),
@@ -234,6 +236,14 @@ export class Kit {
   async close(): Promise<void> {
     this.shell.close();
     await Promise.allSettled(this.features.map((feature) => feature.close?.()));
+  }
+
+  /** A turn asks several times, and most entries between two asks are notes that change no message. */
+  #history(): History {
+    const { branch } = this.thread.journal;
+    const last = branch.findLast((entry) => entry.type !== "custom" || noteIn(entry, "omit"));
+    if (!this.#lastHistory || this.#lastHistory.last !== last) this.#lastHistory = { last, history: historyOf(branch) };
+    return this.#lastHistory.history;
   }
 
   /** AWS keys are a provider's only while Bedrock is the provider. Otherwise they belong to the user's own commands. */

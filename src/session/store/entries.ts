@@ -77,12 +77,21 @@ export function noteIn<K extends keyof Notes>(entry: Entry, key: K): Notes[K] | 
   return entry.type === "custom" && entry.customType === `brigade.${key}` ? (entry.data as Notes[K]) : undefined;
 }
 
+/** By list of entries: how many have been sorted, and their notes by type. A journal's lists only ever grow. */
+const sortedNotes = new WeakMap<readonly Entry[], { count: number; byType: Map<string, unknown[]> }>();
+
+/** Many parts ask on every turn, so each entry is looked at only once. */
 export function notesIn<K extends keyof Notes>(entries: readonly Entry[], key: K): Notes[K][] {
-  const customType = `brigade.${key}`;
-  const notes: Notes[K][] = [];
-  for (const entry of entries)
-    if (entry.type === "custom" && entry.customType === customType) notes.push(entry.data as Notes[K]);
-  return notes;
+  const sorted = sortedNotes.get(entries) ?? { count: 0, byType: new Map<string, unknown[]>() };
+  sortedNotes.set(entries, sorted);
+  for (const entry of entries.slice(sorted.count)) {
+    if (entry.type !== "custom") continue;
+    const notes = sorted.byType.get(entry.customType) ?? [];
+    notes.push(entry.data);
+    sorted.byType.set(entry.customType, notes);
+  }
+  sorted.count = entries.length;
+  return [...(sorted.byType.get(`brigade.${key}`) ?? [])] as Notes[K][];
 }
 
 /** `undefined` for a torn or damaged line. */

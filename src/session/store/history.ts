@@ -11,7 +11,7 @@ export interface HistoryItem {
   message: Message;
 }
 
-interface History {
+export interface History {
   items: HistoryItem[];
   /** The token counts in messages before this index are of a longer history. */
   countedFrom: number;

@@ -6,7 +6,7 @@ import type { ToolOutcome } from "../../../domain/tool-call.ts";
 import { Gate } from "../../../policy/gate.ts";
 import type { Feature, ToolStep, TurnEnd } from "../../feature.ts";
 import type { Kit } from "../../kit.ts";
-import { notesIn } from "../../store/entries.ts";
+import { noteIn, notesIn } from "../../store/entries.ts";
 import { spell } from "./paths.ts";
 import { restoreSeen, storeSeen } from "./seen.ts";
 import { stepsIn, turnsOf } from "./turns.ts";
@@ -54,7 +54,8 @@ export class Undo implements Feature {
   /** `turnId` is the id of the turn's `brigade.turn` entry, on the live branch. The default is the latest turn. */
   async changedFiles(turnId?: string): Promise<{ files: ChangedFile[]; complete: boolean }> {
     const { journal, workspace } = this.#kit.thread;
-    const turn = turnsOf(journal.branch).findLast(({ id }) => turnId === undefined || id === turnId);
+    const start = journal.branch.findLastIndex((entry) => (turnId ? entry.id === turnId : noteIn(entry, "turn")));
+    const [turn] = start === -1 ? [] : turnsOf(journal.branch.slice(start));
     const steps = stepsIn(turn?.entries ?? []);
     if (steps.length === 0) return { files: [], complete: this.enabled && turn !== undefined };
     const { byPath, isAboutFolder } = await import("../../../checkpoints/change.ts");
