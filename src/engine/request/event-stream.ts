@@ -14,6 +14,7 @@ interface HeldPieces {
 export class EventStreamReader {
   ended = false;
   refused = false;
+  fault: string | undefined;
   /** The whole body, once it has turned out to be neither a stream nor an answer. */
   otherBody: string | undefined;
   readonly #format: WireFormat;
@@ -58,11 +59,13 @@ export class EventStreamReader {
 
   #pass(received: string): string {
     const event = this.#mender?.mend(received) ?? received;
-    const data = event.includes(this.#format.mayHoldArguments) ? dataOf(event) : undefined;
-    const piece = data && this.#format.argumentPiece(data);
+    const { mayHoldArguments } = this.#format;
+    const data = mayHoldArguments && event.includes(mayHoldArguments) ? dataOf(event) : undefined;
+    const piece = data && this.#format.argumentPiece?.(data);
     if (!piece) {
       this.ended ||= this.#format.endMarker.test(event);
       this.refused ||= this.#format.refusal.test(event);
+      this.fault ??= this.#format.fault?.exec(event)?.[1];
       return `${this.#release()}${event}\n\n`;
     }
     const earlier = this.#held?.first.call === piece.call ? "" : this.#release();

@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { EventStreamReader } from "./event-stream.ts";
 import { type RawResponse, sendOverHttp } from "./http-fetch.ts";
 import { honourProxy } from "./proxy.ts";
-import { WIRE_FORMATS } from "./wire-formats.ts";
+import { wireFormatOf } from "./wire-formats.ts";
 
 const MAX_ERROR_BYTES = 64 * 1024;
 
@@ -59,8 +59,8 @@ export class Exchange {
   }
 
   async fetch(input: string | URL | Request, init: RequestInit = {}): Promise<Response> {
-    const format = WIRE_FORMATS[this.#api];
-    // The providers of the known formats make one request.
+    const format = wireFormatOf(this.#api, input instanceof Request ? input.url : String(input));
+    // The model's own request is the last that a provider makes.
     if (format) this.#stopWatching();
     const response = await this.#send(input, init).catch((error: unknown) => {
       this.networkError = error;

@@ -35,6 +35,8 @@ export function diagnose(model: AnyModel, message: AssistantMessage, exchange: E
       : `${provider} cannot be reached at ${originOf(model)}`;
     return new ProviderFailure("passing", `${what} (${rootCause(exchange.networkError)}).`);
   }
+  const fault = exchange.events?.fault;
+  if (fault) return new ProviderFailure("passing", `${provider} broke off its answer (${fault}).`);
   const otherBody = exchange.events?.otherBody;
   if (otherBody && !/"(error|detail)"/.test(otherBody)) {
     const advice = "Check the server's address, which usually ends in /v1.";
@@ -90,9 +92,9 @@ function retryAfterMs(headers: Headers | undefined): number | undefined {
   return Number.isNaN(ms) ? undefined : Math.max(0, ms);
 }
 
-/** Where Codex says when a used-up plan starts again. */
+/** Codex says in the body when a used-up plan starts again, and Google how long to wait. */
 function resetMs(body: string): number | undefined {
-  const seconds = /"resets_in_seconds"\s*:\s*(\d+)/.exec(body)?.[1];
+  const seconds = /"(?:resets_in_seconds|retryDelay)"\s*:\s*"?(\d+(?:\.\d+)?)/.exec(body)?.[1];
   const at = /"resets_at"\s*:\s*(\d+)/.exec(body)?.[1];
   if (seconds) return Number(seconds) * 1000;
   return at ? Math.max(0, Number(at) * 1000 - Date.now()) : undefined;

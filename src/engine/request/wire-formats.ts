@@ -1,6 +1,6 @@
 import { ChatChunks, wholeAnswerAsEvent } from "./chat-chunks.ts";
 
-/** The parts of a server-sent event's JSON that Brigade looks at, over all three formats. */
+/** The parts of a server-sent event's JSON that Brigade looks at, over all formats. */
 export interface WireEvent {
   type?: string;
   index?: number;
@@ -24,11 +24,15 @@ export interface ArgumentPiece {
 }
 
 export interface WireFormat {
+  /** Tells the model's request from others that the provider's SDK makes, such as for a token. */
+  address?: RegExp;
   endMarker: RegExp;
   refusal: RegExp;
-  /** A cheap test that spares most events from being parsed. */
-  mayHoldArguments: string;
-  argumentPiece(event: WireEvent): ArgumentPiece | undefined;
+  /** Captures a reason to stop that means the answer is spoilt, which Pi would report as an unknown error. */
+  fault?: RegExp;
+  /** A cheap test that spares most events from being parsed. Absent where arguments arrive whole. */
+  mayHoldArguments?: string;
+  argumentPiece?(event: WireEvent): ArgumentPiece | undefined;
   /** Makes what respells, for one stream, the events that Pi would misread. */
   mender?(): { mend(event: string): string };
   /** The event that stands for a body that is no stream, if it is an answer. */
@@ -88,11 +92,34 @@ const responses: WireFormat = {
   },
 };
 
-/** By Pi's name for the API. Streams of the other APIs pass unread. */
-export const WIRE_FORMATS: Partial<Record<string, WireFormat>> = {
+const mistral: WireFormat = {
+  ...chatCompletions,
+  fault: /"finish_reason"\s*:\s*"(error)"/,
+  // Its SDK refuses any event that is not in Mistral's own spelling.
+  mender: undefined,
+  fromWholeAnswer: undefined,
+};
+
+const gemini: WireFormat = {
+  address: /:streamGenerateContent/,
+  endMarker: /"(finishReason|blockReason)"\s*:\s*"\w/,
+  refusal: /"blockReason"\s*:\s*"\w|"finishReason"\s*:\s*"\w*(SAFETY|PROHIBITED_CONTENT|BLOCKLIST|SPII)"/,
+  fault: /"finishReason"\s*:\s*"(?!STOP"|MAX_TOKENS")(\w+)"/,
+};
+
+/** By Pi's name for the API. Bedrock's stream is binary, and passes unread. */
+const WIRE_FORMATS: Partial<Record<string, WireFormat>> = {
   "anthropic-messages": anthropic,
   "openai-completions": chatCompletions,
   "openai-responses": responses,
   "azure-openai-responses": responses,
   "openai-codex-responses": responses,
+  "mistral-conversations": mistral,
+  "google-generative-ai": gemini,
+  "google-vertex": gemini,
 };
+
+export function wireFormatOf(api: string, address: string): WireFormat | undefined {
+  const format = WIRE_FORMATS[api];
+  return format?.address?.test(address) === false ? undefined : format;
+}

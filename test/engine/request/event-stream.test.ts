@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { EventStreamReader } from "../../../src/engine/request/event-stream.ts";
-import { WIRE_FORMATS } from "../../../src/engine/request/wire-formats.ts";
+import { wireFormatOf } from "../../../src/engine/request/wire-formats.ts";
 
 const FORMATS = {
   "anthropic-messages": {
@@ -23,7 +23,7 @@ const FORMATS = {
 };
 
 function pass(api, events, { lineEnd = "\n", size = 1000 } = {}) {
-  const reader = new EventStreamReader(WIRE_FORMATS[api]);
+  const reader = new EventStreamReader(wireFormatOf(api, ""));
   const bytes = Buffer.from(events.map((event) => `data: ${JSON.stringify(event)}${lineEnd}${lineEnd}`).join(""));
   let text = "";
   for (let start = 0; start < bytes.length; start += size) text += reader.push(bytes.subarray(start, start + size));
@@ -36,7 +36,7 @@ function pass(api, events, { lineEnd = "\n", size = 1000 } = {}) {
 
 function argumentsByCall(api, events) {
   const joined = {};
-  for (const piece of events.map(WIRE_FORMATS[api].argumentPiece))
+  for (const piece of events.map(wireFormatOf(api, "").argumentPiece))
     if (piece) joined[piece.call] = (joined[piece.call] ?? "") + piece.text;
   return joined;
 }
