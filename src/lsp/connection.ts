@@ -57,8 +57,10 @@ export class Connection {
       lastWords = tail(lastWords + chunk, 300);
     });
     this.#process.exited.then(
-      ({ code, signal }) =>
-        this.end(oneLine(`it exited with ${signal ?? `code ${code}`}${lastWords && `: ${lastWords}`}`)),
+      async ({ code, signal }) => {
+        await this.#process.drained();
+        this.end(oneLine(`it exited with ${signal ?? `code ${code}`}${lastWords && `: ${lastWords}`}`));
+      },
       (error) => this.end(`it could not start: ${messageOf(error)}`),
     );
     this.#rpc = createMessageConnection(from, to);

@@ -92,15 +92,14 @@ class SupervisedTransport implements Transport {
     this.#process.kill();
   }
 
-  async #watch({ child, exited, kill }: Supervised): Promise<void> {
-    const drained = new Promise((resolve) => child.once("close", resolve));
+  async #watch({ exited, drained, kill }: Supervised): Promise<void> {
     const ending = await exited.then(
       ({ code, signal }) => (signal ? `It was ended by ${signal}.` : `It exited with code ${code}.`),
       (error: unknown) => `It could not be run: ${messageOf(error)}.`,
     );
     this.ending ??= ending;
     kill();
-    await Promise.race([drained, delay(GRACE_MS, undefined, { ref: false })]);
+    await drained();
     this.onclose?.();
   }
 

@@ -1,5 +1,4 @@
 import type { Readable } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Settings } from "../config/schema.ts";
 import { untilAborted } from "../domain/async.ts";
 import { messageOf } from "../domain/failure.ts";
@@ -13,8 +12,6 @@ import { matchesWildcard } from "./wildcard.ts";
 const DEFAULT_TIMEOUT_SECONDS = 60;
 /** A timer that is set for longer fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-/** How long to wait for the end of the output, which a process that the hook left running holds open. */
-const DRAIN_MS = 500;
 const OBJECTS = 2;
 const KEPT = { head: 2000, tail: 6000 };
 
@@ -85,19 +82,18 @@ export class HookRunner {
 }
 
 async function resultOf(
-  { child, exited, kill }: Supervised,
+  { child, exited, drained, kill }: Supervised,
   seconds: number,
   cancel: AbortSignal,
 ): Promise<HookResult> {
   const outputs = [collect(child.stderr), collect(child.stdout)];
   const said = (): string => outputs.map((output) => output()).find(Boolean) ?? "";
-  const closed = new Promise((resolve) => child.once("close", resolve));
   const limit = new AbortController();
   const timer = setTimeout(() => limit.abort(), Math.min(seconds * 1000, LONGEST_TIMER_MS));
   try {
     const { code, signal } = await untilAborted(exited, AbortSignal.any([cancel, limit.signal]));
     if (code === 0) return { verdict: "passed" };
-    await Promise.race([closed, sleep(DRAIN_MS)]);
+    await drained();
     if (code === OBJECTS) return { verdict: "objected", message: said() };
     return { verdict: "broke", cause: signal ? `was ended by ${signal}` : `exited with ${code}`, message: said() };
   } catch (error) {

@@ -1,9 +1,11 @@
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { CommandExit } from "../../domain/tool-call.ts";
 import { endProcesses, forgetGroup, MARK_VARIABLE, startGuardian, watchGroup } from "./guardian.ts";
 import { ProcessGroup } from "./process-group.ts";
 
 const LONGEST_POLL_MS = 250;
+const DRAIN_MS = 500;
 /** Later than the guardian's own SIGKILL. */
 const LAST_RESORT_MS = 3000;
 
@@ -29,6 +31,8 @@ export interface Supervised {
   child: ChildProcess;
   /** The child's own end. Rejects when it could not start. */
   exited: Promise<CommandExit>;
+  /** Its last output may arrive after its exit. Waits for that, but not for a descendant that holds the pipes. */
+  drained(): Promise<unknown>;
   /** Resolves once the child and the rest of its process group are gone. */
   gone: Promise<void>;
   /** Ends the child and all that it started: SIGTERM, then SIGKILL after a second. Safe to call at any time. */
@@ -50,7 +54,9 @@ export function spawnSupervised(file: string, args: readonly string[], options: 
   const exited = new Promise<CommandExit>((resolve, reject) => {
     child.on("error", reject).on("exit", (code, signal) => resolve({ code, signal }));
   });
-  if (child.pid === undefined) return { child, exited, gone: exited.then(ignore, ignore), kill: ignore };
+  const closed = new Promise((resolve) => child.once("close", resolve));
+  const drained = (): Promise<unknown> => Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
+  if (child.pid === undefined) return { child, exited, drained, gone: exited.then(ignore, ignore), kill: ignore };
 
   const group = new ProcessGroup(child.pid);
   let occupied = true;
@@ -76,7 +82,7 @@ export function spawnSupervised(file: string, args: readonly string[], options: 
     endProcesses(mark, occupied ? [group.id] : []);
     setTimeout(() => occupied && group.signal("SIGKILL"), LAST_RESORT_MS).unref();
   }
-  return { child, exited, gone, kill };
+  return { child, exited, drained, gone, kill };
 }
 
 function ignore(): void {}

@@ -43,7 +43,7 @@ export async function ripgrep(run: RipgrepRun, { shell, signal }: SearchContext)
     );
   }
   signal.throwIfAborted();
-  const { child, exited } = spawnSupervised(program, ["--no-config", "--no-messages", ...run.args], {
+  const { child, exited, drained } = spawnSupervised(program, ["--no-config", "--no-messages", ...run.args], {
     cwd: run.cwd,
     env: shell.inheritedEnvironment(),
     stdio: [run.input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
@@ -76,6 +76,7 @@ export async function ripgrep(run: RipgrepRun, { shell, signal }: SearchContext)
     const exit = await exited;
     if (exit.signal) throw new Error(`ripgrep was killed by ${exit.signal}.`);
     if (exit.code === 0 || exit.code === 1) return undefined;
+    await drained();
     if (complaint !== "") throw new PatternError(firstEnginesError(complaint));
     return "Some files or folders could not be read.";
   } finally {
