@@ -38,10 +38,11 @@ export interface Site {
   trusted: boolean;
 }
 
-interface ServerReport {
-  name: string;
-  extensions: string[];
+export interface ServerReport {
+  choice: ServerChoice;
   status: "found" | "needs-trust" | "missing";
+  /** Present for one that may run now. */
+  launch?: Launch;
   /** Where it is or, if it is missing, what was looked for. */
   program: string;
 }
@@ -53,7 +54,7 @@ export function findLanguageServers(settings: ServerSettings | undefined, site: 
     const launch = now ?? planLaunch(choice, { ...site, trusted: true });
     const status = now ? "found" : launch ? "needs-trust" : "missing";
     const program = launch?.program ?? choice.programs.join(" or ");
-    return { name: choice.name, extensions: choice.extensions, status, program };
+    return { choice, status, launch: now, program };
   });
 }
 

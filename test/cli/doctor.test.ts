@@ -3,9 +3,11 @@ import { checkNode } from "../../src/cli/doctor/install.ts";
 import { Home } from "../../src/config/home.ts";
 import { loadSettings } from "../../src/config/settings.ts";
 import { storeTrust } from "../../src/config/trust.ts";
+import { fake } from "../lsp/support.ts";
 import { scripted } from "../mcp/servers.ts";
 import { test as base, expect, fail, say } from "../support/fixtures.ts";
 import { API_KEY } from "../support/machine.ts";
+import { expectGone } from "../support/processes.ts";
 
 const test = base.extend({
   doctor: ({ cli }, use) =>
@@ -113,12 +115,33 @@ test.skipIf(process.platform !== "linux")("a sandbox that does not work only war
   expect(of("sandbox")).toMatch(/^warning: .*no namespaces.*FIX/);
 });
 
-test("only a missing language server that a setting names is a failure", async ({ doctor, machine }) => {
-  const here = { command: process.execPath, extensions: [".a"] };
-  machine.configure({ languageServers: { here, gone: { command: "no-such-server", extensions: [".b"] } } });
-  const { failed, of } = await doctor();
-  expect(failed).toEqual(["language servers"]);
-  expect(of("language servers")).toMatch(/^ok: here: found.*\nfailed: gone: no-such-server was not found/);
+test("language servers are started and ended, and one that is missing or crashes is named", async ({
+  doctor,
+  machine,
+  userHome,
+}) => {
+  const notes = userHome.folder("notes");
+  const crash = ["-e", "console.error('no compiler'); process.exit(3)"];
+  const languageServers = {
+    ...fake("pull", notes),
+    gone: { command: "no-such-server", extensions: [".b"] },
+    broken: { command: process.execPath, args: crash, extensions: [".c"] },
+  };
+  machine.configure({ languageServers });
+  const { of } = await doctor(undefined, { env: { PATH: "/usr/bin:/bin" } });
+  expect(of("language servers")).toMatch(
+    /^ok: fake: started.*\nfailed: gone: no-such-server was not found.*\nfailed: broken: .*code 3: no compiler/,
+  );
+  await expectGone([Number(notes.read("pids"))]);
+});
+
+test("a broken language server that no setting names is only a warning", async ({ doctor, machine, userHome }) => {
+  userHome.write("bin/clangd", "#!/bin/sh\nexit 1\n");
+  chmodSync(userHome.path("bin/clangd"), 0o755);
+  machine.configure({ languageServers: {} });
+  const { failed, of } = await doctor(undefined, { env: { PATH: `${userHome.path("bin")}:/usr/bin:/bin` } });
+  expect(failed).toEqual([]);
+  expect(of("language servers")).toMatch(/^warning: cpp: .*exited with code 1/m);
 });
 
 test("MCP servers are started, and a crash is shown without the server's secret", async ({ doctor, machine }) => {

@@ -46,7 +46,7 @@ test("the list of servers says which are found, missing or in need of trust", ({
     { script, typescript: { disabled: true } },
     { workspace: new Workspace(workspace.root), env, trusted: false },
   );
-  expect(Object.fromEntries(found.map(({ name, status }) => [name, status]))).toEqual({
+  expect(Object.fromEntries(found.map(({ choice, status }) => [choice.name, status]))).toEqual({
     script: "needs-trust",
     python: "needs-trust",
     rust: "missing",

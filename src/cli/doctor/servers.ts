@@ -2,8 +2,8 @@ import { withTilde } from "../../config/home.ts";
 import type { McpServerSpec } from "../../domain/mcp-server.ts";
 import { listed, plural } from "../../domain/text.ts";
 import { honourProxy } from "../../engine/request/proxy.ts";
-import { findLanguageServers } from "../../lsp/discovery.ts";
-import { serverChoices } from "../../lsp/server-choices.ts";
+import { startProblem } from "../../lsp/check.ts";
+import { findLanguageServers, type ServerReport } from "../../lsp/discovery.ts";
 import { checkServer } from "../../mcp/check.ts";
 import { serverSpecs } from "../../mcp/specs.ts";
 import { type Finding, failed, ok, type Site, skipped, TRUST_FIX, warning } from "./finding.ts";
@@ -11,24 +11,31 @@ import { type Finding, failed, ok, type Site, skipped, TRUST_FIX, warning } from
 const START_SECONDS = 30;
 const MCP_SETTING = "mcpServers.";
 
-/** Nobody needs every language, so only a missing server that a setting names is a failure. */
+/** Nobody needs every language, so only a server that a setting names can be a failure. */
 export async function checkLanguageServers({ settings, trust, workspace, shell }: Site): Promise<Finding[]> {
-  const { languageServers } = settings;
   const site = { workspace, env: await shell.environment(), trusted: trust.answer === "trusted" };
-  const configured = serverChoices(languageServers).flatMap((choice) => (choice.configured ? choice.name : []));
-  const findings: Finding[] = [];
-  const absent: string[] = [];
-  for (const { name, status, program } of findLanguageServers(languageServers, site)) {
-    if (status === "found") findings.push(ok(`${name}: found, not started (${withTilde(program)})`));
-    else if (status === "needs-trust")
-      findings.push(warning(`${name}: ${withTilde(program)} runs only in a trusted workspace.`, TRUST_FIX));
-    else if (configured.includes(name)) {
-      const detail = program ? `${name}: ${program} was not found.` : `${name} has no "command".`;
-      findings.push(failed(detail, `Install it, or correct languageServers.${name} in the settings.`));
-    } else absent.push(`${name} (${program})`);
-  }
-  if (absent.length > 0) findings.push(skipped(`Not installed: ${listed(absent)}.`));
+  const reports = findLanguageServers(settings.languageServers, site);
+  const absent = reports.filter(({ status, choice }) => status === "missing" && !choice.configured);
+  const expected = reports.filter((report) => !absent.includes(report));
+  const findings = await Promise.all(expected.map((report) => tryLanguageServer(report, workspace.folders)));
+  const names = absent.map(({ choice, program }) => `${choice.name} (${program})`);
+  if (names.length > 0) findings.push(skipped(`Not installed: ${listed(names)}.`));
   return findings.length > 0 ? findings : [skipped("All are turned off.")];
+}
+
+async function tryLanguageServer(report: ServerReport, folders: readonly string[]): Promise<Finding> {
+  const { choice, status, launch, program } = report;
+  const { name } = choice;
+  if (status === "needs-trust")
+    return warning(`${name}: ${withTilde(program)} runs only in a trusted workspace.`, TRUST_FIX);
+  if (!launch) {
+    const detail = program ? `${name}: ${program} was not found.` : `${name} has no "command".`;
+    return failed(detail, `Install it, or correct languageServers.${name} in the settings.`);
+  }
+  const problem = await startProblem(launch, folders, START_SECONDS);
+  if (!problem) return ok(`${name}: started and answered (${withTilde(program)})`);
+  const fix = `Install it again, correct languageServers.${name} in the settings, or give it "disabled": true.`;
+  return (choice.configured ? failed : warning)(`${name}: ${withTilde(program)} does not work: ${problem}`, fix);
 }
 
 /** The settings of an untrusted workspace never reach `site.settings`, so its servers cannot be started here. */
