@@ -9,6 +9,7 @@ const OPENING = /^\s*---[ \t]*\n/;
 const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
 const FIELD = /^([A-Za-z_][\w-]*):[ \t]+(\S.*)$/;
 const COMMENT_OR_BLANK = /^\s*(?:#|$)/;
+const PROSE_FIELD = /^(?:description|argument-hint)$/i;
 const BOOLEAN = /^(?:true|True|TRUE|false|False|FALSE)$/;
 const NOT_PLAIN_TEXT = /^\P{L}|^(?:null|Null|NULL)$|[ \t]#/u;
 
@@ -25,14 +26,23 @@ export async function parseFrontMatter(text: string): Promise<FrontMatter> {
   const rest = source.slice(opening.length);
   const closing = CLOSING.exec(rest);
   if (!closing) throw unreadable(firstLine - 1, 'the front matter is never closed. End it with a line of "---".');
-  const lines = rest.slice(0, closing.index).split("\n").map(withPlainSpaces);
+  const lines = rest.slice(0, closing.index).split("\n").map(withPlainSpaces).map(withHashesKept);
   const fields = plainFields(lines) ?? (await yamlFields(lines, firstLine));
   return { fields, body: rest.slice(closing.index + closing[0].length).trim() };
 }
 
-/** Text pasted from a web page has no-break spaces where YAML needs plain ones. */
+/** YAML needs plain spaces where a web page has no-break ones, and where some editors indent with tabs. */
 function withPlainSpaces(line: string): string {
-  return line.replaceAll("\u00A0", " ");
+  return line.replaceAll("\u00A0", " ").replace(/^\t+/, (tabs) => "  ".repeat(tabs.length));
+}
+
+/** YAML would cut `description: Fixes #12 and #fff` short at a comment that nobody meant. */
+function withHashesKept(line: string, index: number, lines: string[]): string {
+  const [, key, value = ""] = FIELD.exec(line.trimEnd()) ?? [];
+  const isOwnLine = !/^\s+\S/.test(lines[index + 1] ?? "");
+  if (!key || !PROSE_FIELD.test(key) || !isOwnLine || /^["'|>[{]/.test(value) || !/(?:^|\s)#\S/.test(value))
+    return line;
+  return `${key}: ${JSON.stringify(value.replace(/\s+#\s.*/, ""))}`;
 }
 
 /** Most headers are only `key: words`, and need not pay for loading a YAML parser. */

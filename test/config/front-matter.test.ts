@@ -13,6 +13,9 @@ test.for([
   ["a: [x] [y]\nb: `code` first\nc: *bold*", { a: "[x] [y]", b: "`code` first", c: "*bold*" }],
   ['a: "x" or "y"', { a: '"x" or "y"' }],
   ["a: >\n  one\n  two\nb: 3 # note", { a: "one two\n", b: 3 }],
+  ["description: Fixes #12 and #fff # note\ntools: read #grep", { description: "Fixes #12 and #fff", tools: "read" }],
+  ["argument-hint: #issue\ndescription: 'a #b' #note", { "argument-hint": "#issue", description: "a #b" }],
+  ["tools:\n\t- read\n\t- grep\nc:\n\td:\n\t\te: f", { tools: ["read", "grep"], c: { d: { e: "f" } } }],
 ])("reads %j", async ([header, fields]) => {
   expect(await parseFrontMatter(`\n--- \n${header}\n---\n\nBody\n---\nMore\n`)).toEqual({
     fields,
