@@ -3,7 +3,7 @@ import type { Action, EditAction, ReadAction, SearchAction } from "../src/domain
 import { type ChildRef, labelOf } from "../src/domain/crew.ts";
 import { inlineCode } from "../src/domain/markdown.ts";
 import { displayPath } from "../src/domain/paths.ts";
-import { clip, oneLine } from "../src/domain/text.ts";
+import { clip, oneLine, visible } from "../src/domain/text.ts";
 import type { ToolCallRef } from "../src/domain/tool-call.ts";
 
 const MAX_QUOTED_CHARS = 80;
@@ -81,12 +81,4 @@ function quoted(text: string): string {
 export function literal(text: string): string {
   const shown = visible(text);
   return /[*`<[~\\&]|\b_|_\b/.test(shown) ? inlineCode(shown) : shown;
-}
-
-/** Control and direction marks could make a command look like another. */
-function visible(text: string): string {
-  return text.replace(
-    /[^\P{Cc}\n\t]|[\u202A-\u202E\u2066-\u2069]/gu,
-    (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
 }

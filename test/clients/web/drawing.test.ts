@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { diffRows } from "../../../src/clients/diff-rows.ts";
 import { layOut } from "../../../src/clients/web/memory/layout.ts";
 import { cost, duration, money, percent } from "../../../src/clients/web/parts/format.ts";
-import { diffRows } from "../../../src/clients/web/threads/diff-rows.ts";
 
 const SEEDED = { seed: 7, numRuns: 100 };
 const textOf = (lines: string[]) => lines.map((line) => `${line}\n`).join("");

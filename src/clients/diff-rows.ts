@@ -1,4 +1,5 @@
 import { structuredPatch } from "diff";
+import { visible } from "../domain/text.ts";
 
 const CONTEXT_LINES = 3;
 const MAX_CHANGED_LINES = 2000;
@@ -12,14 +13,14 @@ export interface DiffRow {
 
 export function diffRows(before: string, after: string): DiffRow[] {
   const options = { context: CONTEXT_LINES, maxEditLength: MAX_CHANGED_LINES };
-  // Past the limit a search for the shortest diff would freeze the page, so all is shown as replaced.
+  // Past the limit a search for the shortest diff would freeze the screen, so all is shown as replaced.
   const hunks = structuredPatch("", "", before, after, "", "", options)?.hunks ?? [
     { oldStart: 1, newStart: 1, lines: [...marked("-", before), ...marked("+", after)] },
   ];
   return hunks.flatMap(({ oldStart, newStart, lines }, index) => {
     let [oldLine, newLine] = [oldStart, newStart];
     const rows = lines.map((line): DiffRow => {
-      const text = visible(line.slice(1));
+      const text = visible(line.slice(1).replace(/\r$/, ""));
       if (line[0] === "\\") return { kind: "remark", text: text.trim() };
       if (line[0] === "-") return { kind: "removed", line: oldLine++, text };
       if (line[0] === "+") return { kind: "added", line: newLine++, text };
@@ -33,9 +34,4 @@ export function diffRows(before: string, after: string): DiffRow[] {
 function marked(sign: string, text: string): string[] {
   const lines = text === "" ? [] : text.replace(/\n$/, "").split("\n");
   return lines.map((line) => sign + line);
-}
-
-/** Direction marks could make the code that is approved look like other code. */
-function visible(line: string): string {
-  return line.replace(/[\u202A-\u202E\u2066-\u2069]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
 }
