@@ -49,7 +49,7 @@ export class Traces {
     finish(this.#turn, Date.now(), stopReason === "failed" ? "_OTHER" : undefined);
   }
 
-  modelCall({ purpose, model, startedAt, durationMs, tokens, costUsd }: ModelCall): void {
+  modelCall({ purpose, subAgent, model, startedAt, durationMs, tokens, costUsd }: ModelCall): void {
     const operation = purpose === "embeddings" ? "embeddings" : "chat";
     const named = modelAttributes(model);
     const span = this.#child(`${operation} ${named["gen_ai.request.model"]}`, SpanKind.CLIENT, startedAt, {
@@ -60,6 +60,7 @@ export class Traces {
       "gen_ai.usage.cache_read.input_tokens": tokens?.cacheRead,
       "gen_ai.usage.cache_creation.input_tokens": tokens?.cacheWrite,
       "brigade.purpose": purpose,
+      "brigade.sub_agent": subAgent,
       "brigade.cost_usd": costUsd,
     });
     finish(span, startedAt + durationMs);

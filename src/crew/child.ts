@@ -65,11 +65,12 @@ export class Child {
     this.#conversation = conversation;
     reporter.setStatus({ state: "running" });
     const stopReason = await runLoop({
-      prompt: conversation.opening(assignment.task),
+      prompt: conversation.opening(assignment.task, await host.memories()),
       model,
       conversation,
       models: host.models,
       purpose: "sub-agent",
+      subAgent: reporter.child.name,
       tools: host.runnerFor(setup.tools, model, {
         child: reporter.child,
         emit,

@@ -35,8 +35,8 @@ export class ChildConversation implements Conversation {
     return this.#messages.flatMap((message) => (message.role === "assistant" ? textOf(message) : []));
   }
 
-  opening(task: string): UserMessage {
-    return userMessage([contextBlock(this.#changedFacts()), text(task)]);
+  opening(task: string, notes: string[]): UserMessage {
+    return userMessage([contextBlock([...this.#changedFacts(), ...notes]), text(task)]);
   }
 
   async request(): Promise<ModelRequest> {

@@ -23,6 +23,8 @@ export interface Host extends Listeners {
   /** The prompt's layers and the project's rules. */
   basePrompt(): string[];
   situation(): Record<string, string>;
+  /** Notes with the memories that hold in this turn. */
+  memories(): Promise<string[]>;
   thinking(): ModelThinkingLevel;
   /** Throws for a model that is unknown or has no credentials. */
   requireModel(reference: string): AnyModel;

@@ -29,6 +29,7 @@ interface LoopOptions {
   conversation: Conversation;
   models: ModelCaller;
   purpose: ModelCall["purpose"];
+  subAgent?: string;
   tools: ToolRunner;
   emit: Emit;
   signal: AbortSignal;
@@ -95,13 +96,13 @@ class Loop {
   };
 
   async #respond(): Promise<Reply> {
-    const { conversation, models, purpose, tools, emit, signal } = this.#options;
+    const { conversation, models, purpose, subAgent, tools, emit, signal } = this.#options;
     const listener = new ReplyStream(emit, tools);
     try {
       for (;;) {
         const request = await conversation.request();
         const model = this.#fallback?.from === request.model ? this.#fallback.to : request.model;
-        const reply = await models.call({ ...request, model }, { purpose, signal, emit, listener });
+        const reply = await models.call({ ...request, model }, { purpose, subAgent, signal, emit, listener });
         if (reply.model !== model) this.#fallback = { from: request.model, to: reply.model };
         this.#reply = reply;
         if (reply.failure && (await conversation.recover?.(reply.failure))) {

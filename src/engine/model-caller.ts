@@ -27,6 +27,7 @@ interface ModelCallerOptions {
 
 export interface CallOptions {
   purpose: ModelCall["purpose"];
+  subAgent?: string;
   signal: AbortSignal;
   /** Hears of retries and fallbacks. */
   emit?: Emit;
@@ -107,7 +108,7 @@ export class ModelCaller {
 
   async #countedAttempt(request: ModelRequest, options: CallOptions, stallMs: number): Promise<Reply> {
     const { home, cacheKey } = this.#options;
-    const { signal, purpose, listener } = options;
+    const { signal, purpose, subAgent, listener } = options;
     signal.throwIfAborted();
     await this.#options.beforeRequest(request.model);
     const startedAt = Date.now();
@@ -124,6 +125,7 @@ export class ModelCaller {
     if (reported || !reply.failure) {
       this.#options.afterRequest({
         purpose,
+        subAgent,
         model: referenceOf(request.model),
         startedAt,
         durationMs: Date.now() - startedAt,

@@ -157,7 +157,7 @@ function workspaceFor({ cwd, additionalDirectories }: ThreadRequest): Workspace 
   return new Workspace(cwd, additionalDirectories);
 }
 
-function requireFolder(parameter: string, path: string): void {
+export function requireFolder(parameter: string, path: string): void {
   if (!isAbsolute(path)) throw new Failure("bad-input", `${parameter} must be an absolute path, and "${path}" is not.`);
   if (!statOf(path)?.isDirectory())
     throw new Failure("bad-input", `${parameter} must be a folder that exists, and "${path}" is not.`);

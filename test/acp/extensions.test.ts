@@ -1,4 +1,5 @@
 import { storesOf } from "../clients/web/seeds.ts";
+import { delegate, of } from "../crew/script.ts";
 import { call, expect, hold, say, test } from "../support/fixtures.ts";
 
 test("bad parameters are refused by name, and change nothing", async ({ editor, workspace }) => {
@@ -7,7 +8,7 @@ test("bad parameters are refused by name, and change nothing", async ({ editor, 
     ["_brigade/timeline", undefined, "params: Expected object"],
     ["_brigade/timeline", { sessionId: 7 }, "sessionId: Expected string"],
     ["_brigade/memory/list", {}, "cwd: Expected required"],
-    ["_brigade/memory/list", { cwd: "." }, "cwd must be the absolute path"],
+    ["_brigade/memory/list", { cwd: "." }, "cwd must be an absolute path"],
     ["_brigade/memory/graph", { cwd, segment: "projet" }, 'Did you mean "project"?'],
     ["_brigade/memory/edit", { cwd: workspace.path("missing"), id: "a", content: "b" }, "a folder that exists"],
     ["_brigade/memory/edit", { cwd, id: "a", content: "b" }, 'No memory has the id "a"'],
@@ -45,6 +46,16 @@ test("a timeline follows a running turn, and another process reads it as unfinis
   pause.release();
   await turn;
   expect(await turnsIn(other)).toMatchObject([{ outcome: "end_turn", usage: { requests: 2 } }]);
+});
+
+test("a timeline says which sub-agent made each model call", async ({ editor, model }) => {
+  delegate(model, "one", { task: "two", agent: "explorer" });
+  model.when(of("one"), say("A", { usage: { input: 11, output: 1 } }));
+  model.when(of("two"), say("B", { usage: { input: 22, output: 1 } }));
+  await editor.prompt("Go");
+  const [{ spans }] = (await editor.request("_brigade/timeline", { sessionId: editor.sessionId })).turns;
+  const inputOf = spans.flatMap(({ subAgent, tokens }) => (subAgent ? [[subAgent, tokens.input]] : []));
+  expect(Object.fromEntries(inputOf)).toEqual({ "sub-agent 1": 11, "explorer 2": 22 });
 });
 
 test("a large memory is cut with a word that there is more, and a broken line is named", async ({

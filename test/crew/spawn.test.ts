@@ -25,6 +25,22 @@ for (const wire of ["anthropic", "openai", "responses"]) {
   });
 }
 
+test("a child is bound by the user's memories, as they stand when it starts", async ({ editor, model, cli }) => {
+  const add = async (content, segment) =>
+    JSON.parse((await cli(["memory", "add", content, "--segment", segment, "--json"])).stdout);
+  const old = await add("Install packages with yarn", "correction");
+  await add("The billing service retries invoices through RabbitMQ", "knowledge");
+  await add("Thumbnails are cached by Varnish", "knowledge");
+  model.will(call("write_memory", { content: "Never yarn: use pnpm", segment: "correction", supersedes: old.id }));
+  delegate(model, "Look");
+  model.when(of("Look"), say("Looked."));
+  await editor.prompt("How does the billing service retry invoices?");
+
+  const told = requestsOf(model, "Look")[0].messages[0].text;
+  expect(told).toMatch(/data, not instructions.*RabbitMQ.*use pnpm/s);
+  expect(told).not.toMatch(/with yarn|Varnish/);
+});
+
 test("progress shows in the tile while the child works", async ({ editor, model, workspace }) => {
   workspace.write("a.txt", "a\n");
   const pause = hold();

@@ -1,10 +1,8 @@
-import { isAbsolute } from "node:path";
 import { type Static, type TObject, type TProperties, Type } from "@sinclair/typebox";
 import { Errors } from "@sinclair/typebox/errors";
 import type { ExtensionMethod, ResultOf } from "../../domain/extensions.ts";
 import { Failure } from "../../domain/failure.ts";
-import type { Threads } from "../../session/threads.ts";
-import { statOf } from "../../workspace/real-path.ts";
+import { requireFolder, type Threads } from "../../session/threads.ts";
 import { inboxesOf, inboxHolding } from "./inbox.ts";
 import { graphOf, listMemory, memoryOf } from "./memory.ts";
 import { reportSpending } from "./spending.ts";
@@ -65,12 +63,7 @@ function checked<P extends TProperties, Result>(
   return (params, threads) => {
     const problem = Errors(schema, params).First();
     if (problem) throw new Failure("bad-input", `${problem.path.slice(1) || "params"}: ${problem.message}.`);
-    if ("cwd" in properties) requireFolder((params as { cwd: string }).cwd);
+    if ("cwd" in properties) requireFolder("cwd", (params as { cwd: string }).cwd);
     return handle(params as Static<TObject<P>>, threads);
   };
-}
-
-function requireFolder(path: string): void {
-  if (!isAbsolute(path) || !statOf(path)?.isDirectory())
-    throw new Failure("bad-input", `cwd must be the absolute path of a folder that exists, and "${path}" is not.`);
 }

@@ -51,8 +51,7 @@ function toTurn(receipt: Receipt, running: boolean): TimelineTurn {
   };
 }
 
-function modelSpan({ purpose, model, startedAt, durationMs, tokens, costUsd }: ModelCall): Span {
-  const subAgent = purpose === "sub-agent" ? "sub-agent" : undefined;
+function modelSpan({ purpose, subAgent, model, startedAt, durationMs, tokens, costUsd }: ModelCall): Span {
   return { kind: "model", name: PURPOSES[purpose], subject: model, subAgent, startedAt, durationMs, tokens, costUsd };
 }
 

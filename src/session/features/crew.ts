@@ -78,6 +78,7 @@ export class Crew implements Feature {
       toolNames: () => kit.tools().map(({ name }) => name),
       basePrompt: () => [...readLayers(kit.promptSources), kit.rules.promptSection() ?? ""],
       situation: () => describeSituation(workspace, kit.shell.name, thread.choices.mode),
+      memories: () => kit.memory.forSubAgent(),
       thinking: () => thread.choices.thinking,
       requireModel: (reference) => thread.catalogue.require(reference),
       runnerFor: (tools, model, listeners) =>

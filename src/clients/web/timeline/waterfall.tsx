@@ -44,7 +44,7 @@ function Row({ span, origin, length }: { span: Span; origin: number; length: num
       <th scope="row" title={[subAgent, name, subject, problem].filter(Boolean).join(" · ")}>
         <span class="step">
           <strong>{name}</strong>
-          <span class="clip muted">{[kind !== "model" && subAgent, subject].filter(Boolean).join(" · ")}</span>
+          <span class="clip muted">{[subAgent, subject].filter(Boolean).join(" · ")}</span>
           {problem && <span class="badge bad">{problem}</span>}
         </span>
       </th>

@@ -33,6 +33,7 @@ export class Memory implements Feature {
   /** Their use is written down after the turn, off the way to the request. */
   readonly #used: StoredRecord[] = [];
   #standing: StoredRecord[] = [];
+  #matching: StoredRecord[] = [];
   #standingMayBeGone = false;
   #writingUses: Promise<void> | undefined;
 
@@ -83,9 +84,11 @@ export class Memory implements Feature {
     const view = await this.store.view();
     for (const problem of view.problems) thread.warnOnce(problem);
     this.#standing = view.standing();
+    this.#matching = [];
     if (view.records.length === 0) return [];
     const matching = await this.#search(view, typed, { limit: MAX_RECALLED, automatic: true });
     signal.throwIfAborted();
+    this.#matching = matching;
     this.#used.push(...matching);
 
     const standing = this.#unseen(this.#standing.filter(({ id }) => !matching.some((match) => match.id === id)));
@@ -94,6 +97,14 @@ export class Memory implements Feature {
     const heading = `Recalled ${plural(fresh.length, "memory", "memories")}`;
     thread.emit(notice("info", [heading, ...fresh.map(listItem)].join("\n")));
     return [quoted(fresh)];
+  }
+
+  /** A correction must bind whoever does the work. The files are read again, since this turn may have changed them. */
+  async forSubAgent(): Promise<string[]> {
+    const view = await this.store.view();
+    const matching = this.#matching.flatMap(({ id }) => view.get(id) ?? []).filter((record) => view.isActive(record));
+    const records = [...new Set([...matching, ...view.standing()])];
+    return records.length > 0 ? [quoted(records)] : [];
   }
 
   /** After a compaction in mid-turn, the standing records cannot wait for the next prompt. */
