@@ -46,7 +46,8 @@ export function commandLine({ name, file }: Interpreter, invocation: Invocation)
     // Without a byte order mark, Windows PowerShell reads a script in the system's code page.
     const before =
       "\uFEFF$ProgressPreference = 'SilentlyContinue'; [Console]::OutputEncoding = [Text.UTF8Encoding]::new()";
-    const after = "if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE } else { exit 1 } }";
+    // `exit` would drop a table, and errors after it, that wait to be laid out. The `;` keeps a dangling `|` an error.
+    const after = "; if (-not $?) { $Host.SetShouldExit($(if ($LASTEXITCODE) { $LASTEXITCODE } else { 1 })) }";
     const script = saveScript(`${before}\n${command}\n${after}\n`, "ps1");
     return [file, "-NoLogo", "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-File", script];
   }
