@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import { PassThrough } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { createMessageConnection, type MessageConnection } from "vscode-jsonrpc/node";
+import { createMessageConnection, type MessageConnection, ResponseError } from "vscode-jsonrpc/node";
 import type {
   ClientCapabilities,
   ConfigurationParams,
@@ -17,7 +18,14 @@ import { spawnable } from "../workspace/processes/batch-file.ts";
 import { type Supervised, spawnSupervised } from "../workspace/processes/supervised.ts";
 import type { Launch } from "./discovery.ts";
 
+const POLL_MS = 20;
+/** The protocol's codes for "ask again". */
+const RETRY_CODES = [-32800, -32801, -32802];
+/** rust-analyzer answers as if the project were empty until it has loaded it, and its progress has gaps meanwhile. */
+const SERVER_STATUS = "experimental/serverStatus";
+
 const CAPABILITIES: ClientCapabilities = {
+  experimental: { serverStatusNotification: true },
   window: { workDoneProgress: true },
   workspace: { configuration: true, workspaceFolders: true, didChangeWatchedFiles: { dynamicRegistration: true } },
   textDocument: {
@@ -32,6 +40,8 @@ const CAPABILITIES: ClientCapabilities = {
 /** One server process, and the protocol's housekeeping. */
 export class Connection {
   capabilities: ServerCapabilities = {};
+  buildsOnSave = false;
+  workEndedAt = -Infinity;
   /** The methods that the server has registered for since it started. */
   readonly registered = new Set<string>();
   onDiagnostics: (params: PublishDiagnosticsParams) => void = () => {};
@@ -78,7 +88,7 @@ export class Connection {
   }
 
   async initialize(): Promise<void> {
-    const { capabilities } = await this.request<InitializeResult>("initialize", {
+    const { capabilities, serverInfo } = await this.request<InitializeResult>("initialize", {
       processId: process.pid,
       clientInfo: { name: "Brigade" },
       rootUri: this.#folders[0]?.uri,
@@ -87,13 +97,29 @@ export class Connection {
       initializationOptions: this.#launch.initializationOptions,
     });
     this.capabilities = capabilities ?? {};
+    if (serverInfo?.name === "rust-analyzer") {
+      this.buildsOnSave = true;
+      this.#working.add(SERVER_STATUS);
+    }
     this.notify("initialized", {});
     this.notify("workspace/didChangeConfiguration", { settings: this.#launch.settings ?? {} });
   }
 
   async request<Result>(method: string, params: object): Promise<Result> {
     this.ended.throwIfAborted();
-    return untilAborted(this.#rpc.sendRequest<Result>(method, params), this.ended);
+    for (; ; await this.pause()) {
+      try {
+        return await untilAborted(this.#rpc.sendRequest<Result>(method, params), this.ended);
+      } catch (error) {
+        if (!(error instanceof ResponseError && RETRY_CODES.includes(error.code))) throw error;
+      }
+    }
+  }
+
+  /** Gives the server a moment. Throws once it is gone. */
+  async pause(): Promise<void> {
+    await sleep(POLL_MS, undefined, { ref: false });
+    this.ended.throwIfAborted();
   }
 
   notify(method: string, params: object): void {
@@ -107,6 +133,10 @@ export class Connection {
     this.#process.kill();
   }
 
+  #endWork(token: string | number): void {
+    if (this.#working.delete(token)) this.workEndedAt = performance.now();
+  }
+
   #listen(): void {
     const rpc = this.#rpc;
     rpc.onError(() => this.end("it wrote something that is not LSP"));
@@ -115,7 +145,11 @@ export class Connection {
     );
     rpc.onUnhandledProgress(({ token, value }) => {
       if (value?.kind === "begin") this.#working.add(token);
-      if (value?.kind === "end") this.#working.delete(token);
+      if (value?.kind === "end") this.#endWork(token);
+    });
+    rpc.onNotification(SERVER_STATUS, ({ quiescent }: { quiescent?: boolean }) => {
+      if (quiescent === false) this.#working.add(SERVER_STATUS);
+      else this.#endWork(SERVER_STATUS);
     });
     rpc.onRequest("client/registerCapability", ({ registrations }: RegistrationParams) => {
       for (const { method } of registrations) this.registered.add(method);

@@ -1,18 +1,13 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { ResponseError } from "vscode-jsonrpc/node";
 import type { Diagnostic, PublishDiagnosticsParams } from "vscode-languageserver-protocol";
 import { type Connection, pathOf, uriOf } from "./connection.ts";
 import type { Documents } from "./documents.ts";
 import { errorsAmong, type Problem } from "./problems.ts";
 
-const POLL_MS = 20;
 /** A server that has published may have another round to come. */
 const QUIET_MS = 300;
 /** How long a server that publishes only what has changed is given, for a change and for a file new to it. */
 const SILENCE_MS = 1000;
 const FIRST_SILENCE_MS = 10_000;
-/** The protocol's codes for "ask again". */
-const RETRY_CODES = [-32800, -32801, -32802];
 const TSSERVER_REQUEST = "typescript.tsserverRequest";
 
 interface TsserverDiagnostic {
@@ -44,20 +39,43 @@ export class Diagnostics {
 
   /** The latest that is known. A server may do both: rust-analyzer publishes the compiler's and serves its own. */
   get current(): Problem[] {
+    return this.servedBeside(this.#published);
+  }
+
+  /** The errors of a server that builds on a save, unless a build is under way. */
+  get lastBuild(): Problem[] | undefined {
+    return this.#connection.buildsOnSave && !this.#mayBuild() ? this.#published : undefined;
+  }
+
+  servedBeside(published: readonly Problem[]): Problem[] {
     const pulled = [...this.#pulled.values()].flat();
     const served = new Set(pulled.map((each) => JSON.stringify(each)));
-    const pushed = [...this.#pushed.values()].flatMap(({ problems }) => problems);
-    return [...pulled, ...pushed.filter((each) => !served.has(JSON.stringify(each)))];
+    return [...pulled, ...published.filter((each) => !served.has(JSON.stringify(each)))];
+  }
+
+  /** Leaves out the compiler's wording of an error that the server also serves in its own. */
+  withoutEchoes(problems: readonly Problem[]): Problem[] {
+    return problems.filter(({ path, line, code, message }) => {
+      const served = (this.#pulled.get(path) ?? []).filter((each) => each.line === line && each.code === code);
+      return served.length === 0 || served.some((each) => each.message === message);
+    });
   }
 
   /** Waits until `current` stands for the open documents. False if the server has said nothing of `path` as it is. */
   async settle(path: string): Promise<boolean> {
-    while (this.#connection.busy || !(this.#canPull || this.#isQuiet())) await this.#pause();
-    for (const each of [...this.#documents.open.keys()]) {
-      this.#met.add(each);
-      if (this.#canPull) this.#pulled.set(each, await this.#pull(each));
-    }
+    do {
+      while (this.#connection.busy || this.#mayBuild() || !(this.#canPull || this.#isQuiet()))
+        await this.#connection.pause();
+      for (const each of [...this.#documents.open.keys()]) {
+        this.#met.add(each);
+        if (this.#canPull) this.#pulled.set(each, await this.#pull(each));
+      }
+    } while (this.#mayBuild());
     return this.#canPull || (this.#pushed.get(path)?.at ?? 0) >= (this.#documents.open.get(path)?.sentAt ?? 0);
+  }
+
+  get #published(): Problem[] {
+    return [...this.#pushed.values()].flatMap(({ problems }) => problems);
   }
 
   /** typescript-language-server publishes in rounds with no version and no end mark, but passes requests on. */
@@ -82,6 +100,12 @@ export class Diagnostics {
     this.#lastPushAt = at;
   }
 
+  /** A build follows a save or a reload of the project after a gap, in which the last build's errors look current. */
+  #mayBuild(): boolean {
+    const { buildsOnSave, busy, workEndedAt } = this.#connection;
+    return buildsOnSave && (busy || performance.now() - Math.max(this.#documents.savedAt, workEndedAt) < QUIET_MS);
+  }
+
   #isQuiet(): boolean {
     const now = performance.now();
     const silence = Math.min(Math.max(SILENCE_MS, 2 * this.#lagMs), FIRST_SILENCE_MS);
@@ -94,18 +118,10 @@ export class Diagnostics {
 
   async #pull(path: string): Promise<Problem[]> {
     if (this.#isTsserver) return this.#askTsserver(path);
-    for (; ; await this.#pause()) {
-      try {
-        const params = { textDocument: { uri: uriOf(path) } };
-        const report = await this.#connection.request<{ items?: Diagnostic[] } | null>(
-          "textDocument/diagnostic",
-          params,
-        );
-        return report?.items ? errorsAmong(path, report.items) : (this.#pulled.get(path) ?? []);
-      } catch (error) {
-        if (!(error instanceof ResponseError && RETRY_CODES.includes(error.code))) throw error;
-      }
-    }
+    const report = await this.#connection.request<{ items?: Diagnostic[] } | null>("textDocument/diagnostic", {
+      textDocument: { uri: uriOf(path) },
+    });
+    return report?.items ? errorsAmong(path, report.items) : (this.#pulled.get(path) ?? []);
   }
 
   async #askTsserver(path: string): Promise<Problem[]> {
@@ -122,10 +138,5 @@ export class Diagnostics {
       const errors = answer.body.filter(({ category }) => category === "error");
       return errors.map(({ start, code, text }) => ({ path, line: start.line, code: code?.toString(), message: text }));
     });
-  }
-
-  async #pause(): Promise<void> {
-    await sleep(POLL_MS, undefined, { ref: false });
-    this.#connection.ended.throwIfAborted();
   }
 }

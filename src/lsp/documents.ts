@@ -15,6 +15,7 @@ interface OpenDocument {
 /** The texts that a server has been given in place of the disk's, least recently used first. */
 export class Documents {
   readonly open = new Map<string, OpenDocument>();
+  savedAt = -Infinity;
   onClose: (path: string) => void = () => {};
   readonly #connection: Connection;
   #versions = 0;
@@ -36,6 +37,7 @@ export class Documents {
     if (typeof sync !== "object" || !sync.save) return;
     const text = typeof sync.save === "object" && sync.save.includeText ? this.open.get(path)?.text : undefined;
     this.#connection.notify("textDocument/didSave", { textDocument: { uri: uriOf(path) }, text });
+    this.savedAt = performance.now();
   }
 
   /** Catches up with what commands and the user have done to all documents but one. Says whether any had changed. */

@@ -70,10 +70,13 @@ export class Server {
   check({ path, before, after }: Edit, unsaved: Promise<Unsaved>): Promise<Findings> {
     return this.#run(async () => {
       this.#endWatch();
+      // Catching up can start a build, which reads the disk, where the edit already is.
+      const { lastBuild } = this.#diagnostics;
       await this.#catchUp(await unsaved, path);
       if (before !== undefined) this.#documents.use(path, before);
       await this.#diagnostics.settle(path);
-      const old = this.#diagnostics.current.filter((problem) => before !== undefined || problem.path !== path);
+      const standing = lastBuild ? this.#diagnostics.servedBeside(lastBuild) : this.#diagnostics.current;
+      const old = standing.filter((problem) => before !== undefined || problem.path !== path);
 
       this.#tellChanges([{ uri: uriOf(path), type: before === undefined ? CREATED : CHANGED }]);
       this.#documents.use(path, after);
@@ -84,7 +87,7 @@ export class Server {
       this.#watch = { known: [...known, ...introduced], strangers: new Set() };
       // A formatter may have moved the lines as the file was saved.
       const onDisk = following(path, after, (await textOnDisk(path)) ?? after);
-      return { introduced: introduced.map(onDisk), silent: !heard };
+      return { introduced: this.#diagnostics.withoutEchoes(introduced).map(onDisk), silent: !heard };
     });
   }
 
@@ -138,7 +141,7 @@ export class Server {
     const { known, strangers } = this.#watch;
     const found = beyond(known, this.#diagnostics.current).filter(({ path }) => !strangers.has(path));
     this.#watch.known = [...known, ...found];
-    this.#stragglers = [...this.#stragglers, ...found];
+    this.#stragglers = [...this.#stragglers, ...this.#diagnostics.withoutEchoes(found)];
   }
 
   #endWatch(): void {

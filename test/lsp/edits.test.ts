@@ -31,6 +31,17 @@ test("a server's silence is not called clean, and is not waited out", async ({
   expect(await useTool(editor, "edit", replacing("a.fk", "good", "better"))).toContain("has said nothing of this edit");
 });
 
+test("a server that loads and builds is waited for, asked again, and quoted once for each error", async ({
+  launch,
+  userHome,
+  useTool,
+  checked,
+}) => {
+  const editor = await launch(using(fake("builds", userHome)));
+  expect(await useTool(editor, "lsp", { operation: "hover", path: "a.fk", symbol: "fine" })).toBe("A word.");
+  expect(await checked(editor, "a.fk", "fine", "BAD new")).toContain("introduced 1 error:\na.fk:2: served BAD new");
+});
+
 test("a later round arrives as news", async ({ launch, userHome, checked, news }) => {
   const editor = await launch(using(fake("rounds", userHome)));
   expect(await checked(editor, "a.fk", "fine", "BAD new")).not.toContain("introduced");

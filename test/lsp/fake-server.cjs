@@ -1,7 +1,7 @@
 // A language server for which each line that holds BAD is an error. Arguments: a behaviour, and a folder for its notes.
 const { appendFileSync, existsSync } = require("node:fs");
 const { join } = require("node:path");
-const { createMessageConnection } = require("vscode-jsonrpc/node");
+const { createMessageConnection, ResponseError } = require("vscode-jsonrpc/node");
 
 const [behaviour, folder] = process.argv.slice(2);
 appendFileSync(join(folder, "pids"), `${process.pid}\n`);
@@ -20,8 +20,10 @@ const errorsIn = (text) =>
     return severity ? [{ range: { start, end: start }, severity, message: content.trim(), code: "E1" }] : [];
   });
 const published = new Map();
+const texts = new Map();
 
 async function analyse({ uri, version }, text, changed) {
+  texts.set(uri, text);
   const diagnostics = errorsIn(text);
   const publish = (more) => rpc.sendNotification("textDocument/publishDiagnostics", { uri, diagnostics, ...more });
   if (behaviour === "crash" && changed) process.exit(3);
@@ -35,8 +37,27 @@ async function analyse({ uri, version }, text, changed) {
 
 rpc.onRequest("initialize", async () => {
   if (behaviour === "slow") await released();
-  return { capabilities: { textDocumentSync: 1 } };
+  if (behaviour !== "builds") return { capabilities: { textDocumentSync: 1 } };
+  const textDocumentSync = { change: 1, save: true };
+  return { capabilities: { textDocumentSync, diagnosticProvider: {} }, serverInfo: { name: "rust-analyzer" } };
 });
+
+// As rust-analyzer does: it knows nothing until it has loaded, may ask to be asked again, and words an error twice.
+let loaded = false;
+let hovers = 0;
+rpc.onNotification("initialized", () =>
+  setTimeout(() => {
+    loaded = true;
+    if (behaviour === "builds") rpc.sendNotification("experimental/serverStatus", { quiescent: true });
+  }, 500),
+);
+rpc.onRequest("textDocument/hover", () => {
+  if (!loaded) return null;
+  return hovers++ === 0 ? new ResponseError(-32801, "content modified") : { contents: "A word." };
+});
+rpc.onRequest("textDocument/diagnostic", ({ textDocument }) => ({
+  items: errorsIn(texts.get(textDocument.uri)).map((each) => ({ ...each, message: `served ${each.message}` })),
+}));
 rpc.onNotification("textDocument/didOpen", ({ textDocument }) => analyse(textDocument, textDocument.text, false));
 rpc.onNotification("textDocument/didChange", (params) =>
   analyse(params.textDocument, params.contentChanges[0].text, true),
