@@ -15,7 +15,7 @@ import { toConfigOptions, toModes } from "../../translator/choices.ts";
 import { toPromptParts } from "../../translator/prompt.ts";
 import { log } from "../audit/log.ts";
 import { submit } from "../commands/dispatch.ts";
-import type { TurnState } from "../domain/events.ts";
+import type { ThreadStatus } from "../domain/events.ts";
 import { Failure } from "../domain/failure.ts";
 import { clip } from "../domain/text.ts";
 import type { Thread } from "../session/thread.ts";
@@ -25,12 +25,6 @@ import { handshake } from "./handshake.ts";
 import { Outbox } from "./outbox.ts";
 import { quirksOf } from "./quirks.ts";
 import { toThreadRequest } from "./thread-request.ts";
-
-interface ThreadStatus {
-  turn: TurnState;
-  /** An approval or a question is open. */
-  waiting: boolean;
-}
 
 const REPEAT_COMMANDS_AFTER_MS = [1000, 4000];
 

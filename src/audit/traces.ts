@@ -3,7 +3,7 @@ import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
 import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import { VERSION } from "../config/version.ts";
-import type { ModelCall } from "../domain/model-call.ts";
+import { type ModelCall, tokensIn } from "../domain/model-call.ts";
 import { clip } from "../domain/text.ts";
 import type { ToolRecord } from "./tool-record.ts";
 
@@ -55,7 +55,7 @@ export class Traces {
     const span = this.#child(`${operation} ${named["gen_ai.request.model"]}`, SpanKind.CLIENT, startedAt, {
       ...this.#common(operation),
       ...named,
-      "gen_ai.usage.input_tokens": tokens && tokens.input + tokens.cacheRead + tokens.cacheWrite,
+      "gen_ai.usage.input_tokens": tokensIn(tokens),
       "gen_ai.usage.output_tokens": tokens?.output,
       "gen_ai.usage.cache_read.input_tokens": tokens?.cacheRead,
       "gen_ai.usage.cache_creation.input_tokens": tokens?.cacheWrite,

@@ -56,6 +56,12 @@ export type StopReason = "end_turn" | "max_tokens" | "max_turn_requests" | "refu
 /** Whether a prompt is being worked on, and otherwise how the last one ended, if this process ran it. */
 export type TurnState = { state: "running" } | { state: "idle"; stopReason?: StopReason; error?: string };
 
+export interface ThreadStatus {
+  turn: TurnState;
+  /** An approval or a question is open. */
+  waiting: boolean;
+}
+
 export type CompactionStatus = "in_progress" | "completed" | "failed" | "cancelled";
 
 export interface PlanEntry {

@@ -1,4 +1,5 @@
 import type { InboxItem } from "./inbox.ts";
+import type { Tokens } from "./model-call.ts";
 
 /** The `_brigade/…` requests about the stores. In every result, what is not known is absent. */
 export interface Extensions {
@@ -16,13 +17,6 @@ export interface Extensions {
 export type ExtensionMethod = keyof Extensions;
 export type ParamsOf<M extends ExtensionMethod> = Extensions[M]["params"];
 export type ResultOf<M extends ExtensionMethod> = Extensions[M]["result"];
-
-export interface Tokens {
-  input: number;
-  output: number;
-  cacheRead: number;
-  cacheWrite: number;
-}
 
 export interface Usage {
   requests: number;

@@ -6,6 +6,18 @@ export interface ModelCall {
   model: string;
   startedAt: number;
   durationMs: number;
-  tokens?: { input: number; output: number; cacheRead: number; cacheWrite: number };
+  tokens?: Tokens;
   costUsd?: number;
+}
+
+export interface Tokens {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+}
+
+/** All that was sent, whether the provider's cache held it or not. */
+export function tokensIn(tokens: Tokens | undefined): number | undefined {
+  return tokens && tokens.input + tokens.cacheRead + tokens.cacheWrite;
 }

@@ -1,4 +1,4 @@
-import type { ModelCall } from "../domain/model-call.ts";
+import { type ModelCall, type Tokens, tokensIn } from "../domain/model-call.ts";
 import { plural } from "../domain/text.ts";
 
 export interface Spending {
@@ -8,7 +8,7 @@ export interface Spending {
   /** Requests that `costUsd` leaves out. */
   unpriced: number;
   /** Absent when no provider reported any. */
-  tokens?: NonNullable<ModelCall["tokens"]>;
+  tokens?: Tokens;
 }
 
 export function spendingOf(calls: readonly ModelCall[]): Spending {
@@ -25,7 +25,7 @@ export function spendingOf(calls: readonly ModelCall[]): Spending {
 
 /** The share of the input that came from the provider's cache. */
 export function cacheHitRateOf({ tokens }: Spending): number | undefined {
-  const sent = tokens ? tokens.input + tokens.cacheRead + tokens.cacheWrite : 0;
+  const sent = tokensIn(tokens) ?? 0;
   return tokens && sent > 0 ? tokens.cacheRead / sent : undefined;
 }
 

@@ -83,7 +83,7 @@ function ThreadLink({ stored }: { stored: SessionInfo }): VNode {
   const { sessionId: id, title, cwd, updatedAt } = stored;
   const status = statusOf(stored);
   const shown = thread?.id === id && thread.agent ? thread : undefined;
-  const waiting = shown ? shown.approvals.size + shown.questions.size > 0 : status.waiting;
+  const waiting = shown ? shown.needsUser : status.waiting;
   const running = shown ? shown.running : status.turn.state === "running";
   return (
     <a

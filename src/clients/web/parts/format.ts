@@ -1,4 +1,4 @@
-import type { Tokens, Usage } from "../../../domain/extensions.ts";
+import type { Usage } from "../../../domain/extensions.ts";
 
 export const UNKNOWN = "unknown";
 
@@ -19,10 +19,6 @@ export function cost({ requests, costUsd, unpriced }: Usage): string {
 
 export function count(value: number | undefined): string {
   return value === undefined ? UNKNOWN : COMPACT.format(value);
-}
-
-export function tokensIn(tokens: Tokens | undefined): number | undefined {
-  return tokens && tokens.input + tokens.cacheRead + tokens.cacheWrite;
 }
 
 export function percent(share: number | undefined): string {

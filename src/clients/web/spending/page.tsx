@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { SpendingReport, Usage } from "../../../domain/extensions.ts";
+import { tokensIn } from "../../../domain/model-call.ts";
 import { plural } from "../../../domain/text.ts";
-import { cost, count, money, percent, tokensIn } from "../parts/format.ts";
+import { cost, count, money, percent } from "../parts/format.ts";
 import { Figure, FolderPicker, Page } from "../parts/page.tsx";
 import { Empty, Note, WhenLoaded } from "../parts/states.tsx";
 import { useStore } from "../state/store.ts";

@@ -69,6 +69,10 @@ export class OpenThread {
     this.#changed = changed;
   }
 
+  get needsUser(): boolean {
+    return this.approvals.size + this.questions.size > 0;
+  }
+
   async attach(agent: ClientContext, defaultFolder: string): Promise<void> {
     [this.#incoming, this.#toldOfTurn, this.error] = [new Transcript(), false, undefined];
     try {

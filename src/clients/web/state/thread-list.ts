@@ -1,11 +1,6 @@
 import type { ClientContext, SessionInfo } from "@agentclientprotocol/sdk/unstable";
-import type { TurnState } from "../../../domain/events.ts";
+import type { ThreadStatus } from "../../../domain/events.ts";
 import { messageOf } from "../../../domain/failure.ts";
-
-interface ThreadStatus {
-  turn: TurnState;
-  waiting: boolean;
-}
 
 export function statusOf({ _meta }: { _meta?: Record<string, unknown> | null }): ThreadStatus {
   return (_meta?.brigade as ThreadStatus | undefined) ?? { turn: { state: "idle" }, waiting: false };

@@ -21,7 +21,7 @@ export function Composer({ thread, send }: { thread: OpenThread; send(text: stri
     // At first, and when the focus was on a card that has been answered.
     if (hasKeyboard() && !document.activeElement?.matches("input, select, button, summary"))
       box.current?.focus({ preventScroll: true });
-  }, [thread.approvals.size + thread.questions.size === 0]);
+  }, [thread.needsUser]);
   useLayoutEffect(() => {
     if (!box.current) return;
     box.current.style.height = "auto";

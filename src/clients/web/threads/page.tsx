@@ -40,7 +40,7 @@ export function ThreadPage({ thread }: { thread: OpenThread }): VNode {
     else if (scrollTop < last.current.top) follow(false);
     last.current.top = scrollTop;
   };
-  const needsUser = thread.approvals.size + thread.questions.size > 0;
+  const { needsUser } = thread;
 
   return (
     <>
@@ -98,7 +98,7 @@ function Conversation({ thread }: { thread: OpenThread }): VNode | null {
         <QuestionCard key={question} question={question} />
       ))}
       <p class="working" role="status">
-        {running && agent && approvals.size + questions.size === 0 && (
+        {running && agent && !thread.needsUser && (
           <>
             <Icon name="spinner" /> Working…
           </>

@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { TimelineTurn } from "../../../domain/extensions.ts";
+import { tokensIn } from "../../../domain/model-call.ts";
 import { clip, listed, plural } from "../../../domain/text.ts";
-import { ago, cost, count, duration, percent, tokensIn, UNKNOWN } from "../parts/format.ts";
+import { ago, cost, count, duration, percent, UNKNOWN } from "../parts/format.ts";
 import { Icon } from "../parts/icon.tsx";
 import { Figure, Page } from "../parts/page.tsx";
 import { Empty, Loading, WhenLoaded } from "../parts/states.tsx";
